@@ -1,0 +1,3 @@
+module github.com/spicectl/spicectl
+
+go 1.26.0
