@@ -1,3 +1,8 @@
 module github.com/spicectl/spicectl
 
 go 1.26.0
+
+require (
+	github.com/klauspost/compress v1.21.0
+	github.com/pierrec/lz4/v4 v4.2.0
+)

@@ -1,0 +1,136 @@
+package codec
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/zlib"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+	"github.com/spicectl/spicectl/pkg/session/pixel"
+)
+
+// GLZ decodes a GLZ_RGB image and adds it to the window. Every such image must be
+// decoded, drawn or not. It may wait for another channel, so hold no lock that one needs.
+func (d *Decoder) GLZ(data []byte, width, height int) (pixel.Image, error) {
+	const header = 33
+	if err := checkLZPrefix("GLZ", data, header); err != nil {
+		return pixel.Image{}, err
+	}
+	m, err := describeLZ("GLZ", uint32(data[8]&15), data[9:], width, height)
+	if err != nil {
+		return pixel.Image{}, err
+	}
+	m.TopDown = data[8]>>4 != 0
+	id, reach := binary.BigEndian.Uint64(data[21:]), uint64(binary.BigEndian.Uint32(data[29:]))
+	if reach > id {
+		return pixel.Image{}, wire.Malformed("GLZ image %d has a window of %d images", id, reach)
+	}
+
+	d.history.start(d, id, m.unit)
+	p, err := d.unpackPlanes(m, data[header:], (*colourHistory)(&d.history), (*alphaHistory)(&d.history))
+	if err != nil {
+		return pixel.Image{}, err
+	}
+	// Other channels may read the planes once they are in the window, so finish with them first.
+	out, err := d.compose(m, p)
+	if err != nil {
+		return pixel.Image{}, err
+	}
+	return out, d.window.add(id, entry{planes: p, unit: m.unit, oldest: id - reach})
+}
+
+var inflaters sync.Pool
+
+// ZlibGLZ decodes a ZLIB_GLZ_RGB image, whose data inflates to glzSize bytes.
+func (d *Decoder) ZlibGLZ(data []byte, glzSize, width, height int) (pixel.Image, error) {
+	const deflateYield = 1032
+	if err := checkYield("zlib", data, deflateYield, glzSize); err != nil {
+		return pixel.Image{}, err
+	}
+	glz, err := d.scratch(glzSize)
+	if err != nil {
+		return pixel.Image{}, err
+	}
+	if err := inflate(glz.bytes, data); err != nil {
+		return pixel.Image{}, wire.Malformed("zlib data of a GLZ image: %v", err)
+	}
+	return d.GLZ(glz.bytes, width, height)
+}
+
+func inflate(dst, src []byte) (err error) {
+	r, ok := inflaters.Get().(io.Reader)
+	if ok {
+		err = r.(zlib.Resetter).Reset(bytes.NewReader(src), nil)
+	} else {
+		r, err = zlib.NewReader(bytes.NewReader(src))
+	}
+	if err != nil {
+		return err
+	}
+	defer inflaters.Put(r)
+	if _, err := io.ReadFull(r, dst); err != nil {
+		return err
+	}
+	// The checksum is only compared at the end of the stream.
+	switch n, err := r.Read(make([]byte, 1)); {
+	case n > 0:
+		return errOverrun
+	case err != io.EOF:
+		return err
+	}
+	return nil
+}
+
+// history finds the images that one GLZ image refers to. It remembers recent ones, so
+// that most matches do not take the window's lock.
+type history struct {
+	decoder *Decoder
+	id      uint64
+	unit    unit
+	recent  [256]struct {
+		of, back uint64 // valid while of is this decoder's count of images
+		planes   [2][]byte
+	}
+	count uint64
+}
+
+func (h *history) start(d *Decoder, id uint64, u unit) {
+	h.decoder, h.id, h.unit = d, id, u
+	h.count++
+}
+
+func (h *history) find(back uint32, plane int) ([]byte, error) {
+	slot := &h.recent[uint8(back)]
+	if slot.of == h.count && slot.back == uint64(back) {
+		return slot.planes[plane], nil
+	}
+	if uint64(back) > h.id {
+		return nil, wire.Malformed("GLZ image %d refers to the one %d before it", h.id, back)
+	}
+	e, err := h.decoder.window.get(h.id - uint64(back))
+	if err != nil {
+		return nil, err
+	}
+	slot.of, slot.back, slot.planes = h.count, uint64(back), [2][]byte{}
+	for i, b := range e.planes {
+		if b != nil {
+			h.decoder.held = append(h.decoder.held, b)
+			slot.planes[i] = b.bytes
+		}
+	}
+	if e.unit != h.unit {
+		return nil, wire.Malformed("GLZ image %d refers to one of another depth", h.id)
+	}
+	return slot.planes[plane], nil
+}
+
+type (
+	colourHistory history
+	alphaHistory  history
+)
+
+func (h *colourHistory) plane(back uint32) ([]byte, error) { return (*history)(h).find(back, 0) }
+func (h *alphaHistory) plane(back uint32) ([]byte, error)  { return (*history)(h).find(back, 1) }
