@@ -6,3 +6,5 @@ require (
 	github.com/klauspost/compress v1.21.0
 	github.com/pierrec/lz4/v4 v4.2.0
 )
+
+require golang.org/x/text v0.45.0
