@@ -13,6 +13,9 @@ type Message struct {
 	Type uint16
 	Body []byte    // valid until the next Read
 	At   time.Time // when it arrived
+	// Serial counts a channel's messages from 1, as WAIT_FOR_CHANNELS does. One that was
+	// packed into another has the serial before its carrier's, which is not finished yet.
+	Serial uint64
 }
 
 // Channel is a linked channel, as the code for one kind of channel sees it.

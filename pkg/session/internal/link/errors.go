@@ -1,0 +1,63 @@
+package link
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"syscall"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+)
+
+// The failures that a caller may need to tell apart.
+var (
+	ErrTicket   = errors.New("the server refused the password")
+	ErrNotSPICE = errors.New("this is not a SPICE server")
+	ErrHangUp   = errors.New("the server closed the connection")
+	ErrSilent   = errors.New("the server has said nothing")
+
+	ErrNeedTLS   = errors.New("the server offers it only over TLS")
+	ErrNeedPlain = errors.New("the server offers it only without TLS")
+)
+
+// notSPICE names the protocols that are mistaken for SPICE, by their first bytes.
+func notSPICE(greeting []byte) error {
+	for prefix, name := range map[string]string{
+		"RFB ": "VNC", "HTTP": "HTTP", "SSH-": "SSH", `{"QM`: "QMP", "\x15\x03": "TLS, so give it as the TLS port",
+	} {
+		if bytes.HasPrefix(greeting, []byte(prefix)) {
+			return fmt.Errorf("%w: it speaks %s", ErrNotSPICE, name)
+		}
+	}
+	return fmt.Errorf("%w: it began with %+q", ErrNotSPICE, greeting[:len(wire.LinkMagic)])
+}
+
+func refusal(result wire.LinkResult, hasPassword bool) error {
+	switch {
+	case result == wire.LinkOK:
+		return nil
+	case result == wire.LinkNeedSecured:
+		return ErrNeedTLS
+	case result == wire.LinkNeedUnsecured:
+		return ErrNeedPlain
+	case result == wire.LinkPermissionDenied && hasPassword:
+		return fmt.Errorf("%w: it is wrong, or the ticket may have expired; get a new one", ErrTicket)
+	case result == wire.LinkPermissionDenied:
+		return fmt.Errorf("%w: it needs one and none was given; use --password-file or a console file", ErrTicket)
+	case result == wire.LinkBadConnectionID:
+		return fmt.Errorf("%w: it no longer knows this session (%v)", ErrHangUp, result)
+	}
+	return fmt.Errorf("the server refused the link: %v", result)
+}
+
+// socketError gives one name to the several ways in which a socket reports that its peer left.
+func socketError(err error) error {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%w in the middle of a message", ErrHangUp)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrClosedPipe), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return ErrHangUp
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package link
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha1"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+)
+
+// maxPassword is what OAEP fits into a ticket, less the closing NUL.
+const maxPassword = wire.LinkTicketSize - 2*sha1.Size - 2 - 1
+
+// Options say which channel to link, and how.
+type Options struct {
+	Channel  wire.ChannelID
+	Session  uint32 // from the main channel's INIT; 0 for the main channel itself
+	Caps     []uint
+	Password string
+	Stall    time.Duration // how long a message may pause once it has begun; 0 is for ever
+	Heard    func()        // if set, called by Read for every message, pings included
+	Logger   *slog.Logger  // if set, takes the server's notices
+}
+
+// Open links a channel over conn, and closes conn if it cannot. ctx bounds the handshake only.
+func Open(ctx context.Context, conn net.Conn, o Options) (*Channel, error) {
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	reply, err := handshake(conn, o)
+	if !stop() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		conn.Close()
+		return nil, socketError(err)
+	}
+	framer := NewFramer(conn, reply.Common.Has(wire.CapMiniHeader), messageLimit(o.Channel.Type))
+	framer.in.stall = o.Stall
+	return &Channel{framer: framer, id: o.Channel, caps: reply.Caps, heard: o.Heard, log: o.Logger}, nil
+}
+
+// messageLimit leaves room for the largest honest message: a raw bitmap of the largest
+// surface, a raw pointer shape, or the 250 KiB ping with which a server times the link.
+func messageLimit(t wire.ChannelType) int {
+	const small = 1 << 20
+	switch t {
+	case wire.ChannelDisplay:
+		return 4*wire.MaxPixels + small
+	case wire.ChannelCursor:
+		return 4*1024*1024 + small
+	}
+	return small
+}
+
+func handshake(conn net.Conn, o Options) (reply wire.LinkReply, err error) {
+	if len(o.Password) > maxPassword {
+		return reply, fmt.Errorf("%w: a SPICE password has at most %d bytes", ErrTicket, maxPassword)
+	}
+	request := wire.LinkRequest{
+		Session: o.Session,
+		Channel: o.Channel,
+		Common:  wire.NewCapSet(wire.CapAuthSelection, wire.CapAuthSpice, wire.CapMiniHeader),
+		Caps:    wire.NewCapSet(o.Caps...),
+	}
+	if _, err := conn.Write(request.Packet()); err != nil {
+		return reply, err
+	}
+	packet, err := ReadPacket(conn)
+	if errors.Is(socketError(err), ErrHangUp) {
+		return reply, fmt.Errorf("%w without answering; check that this is a SPICE port, and whether it needs TLS", ErrHangUp)
+	}
+	if err != nil {
+		return reply, err
+	}
+	if reply, err = wire.ParseLinkReply(packet); err != nil {
+		return reply, fmt.Errorf("link reply: %w", err)
+	}
+	if err := refusal(reply.Result, o.Password != ""); err != nil {
+		return reply, err
+	}
+	return reply, authenticate(conn, reply, o.Password)
+}
+
+func authenticate(conn net.Conn, reply wire.LinkReply, password string) error {
+	var answer wire.Body
+	if reply.Common.Has(wire.CapAuthSelection) {
+		if !reply.Common.Has(wire.CapAuthSpice) {
+			return wire.Unsupported("the server takes only SASL logins; configure it with a SPICE password")
+		}
+		answer = answer.U32(uint32(wire.CapAuthSpice))
+	}
+	parsed, _ := x509.ParsePKIXPublicKey(reply.Key[:])
+	key, ok := parsed.(*rsa.PublicKey)
+	if !ok {
+		return fmt.Errorf("link reply: %w", wire.Malformed("no RSA key"))
+	}
+	ticket, err := rsa.EncryptOAEP(sha1.New(), rand.Reader, key, append([]byte(password), 0), nil)
+	if err != nil {
+		return fmt.Errorf("link reply: %w", wire.Malformed("an unusable RSA key: %v", err))
+	}
+	if _, err := conn.Write(answer.Bytes(ticket)); err != nil {
+		return err
+	}
+	var result [4]byte
+	if _, err := io.ReadFull(conn, result[:]); err != nil {
+		return err
+	}
+	return refusal(wire.LinkResult(wire.NewReader(result[:]).U32()), password != "")
+}
