@@ -8,3 +8,5 @@ require (
 )
 
 require golang.org/x/text v0.45.0
+
+require go.uber.org/goleak v1.3.0
