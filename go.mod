@@ -10,3 +10,6 @@ require (
 require golang.org/x/text v0.45.0
 
 require go.uber.org/goleak v1.3.0
+	github.com/go-json-experiment/json v1.27.2 // indirect
+	github.com/santhosh-tekuri/jsonschema/v5 v5.3.1 // indirect
+)
