@@ -1,0 +1,187 @@
+package input
+
+import (
+	"context"
+	"slices"
+)
+
+// Owner is one source of input, such as a control client. The keys and buttons that it
+// holds are released when it leaves.
+type Owner struct {
+	q          *Queue
+	background bool
+	left       bool // guarded by q.mu
+	used       bool // guarded by q.mu
+}
+
+// NewOwner returns a new source of input.
+func (q *Queue) NewOwner() *Owner { return &Owner{q: q} }
+
+// NewBackgroundOwner returns an owner whose input Last leaves out, such as a keep-awake key.
+func (q *Queue) NewBackgroundOwner() *Owner { return &Owner{q: q, background: true} }
+
+// Ticket is a job's place in the queue.
+type Ticket struct {
+	owner    *Owner
+	serial   uint64
+	items    int
+	job      Job
+	callback func(Sent, error)
+	done     chan struct{}
+
+	// Guarded by q.mu until done is closed.
+	steps          []step
+	typist         *typist
+	started, ended bool
+	sent           Sent
+	err            error
+}
+
+// Submit queues a job, or returns ErrFull, ErrStopped if the owner has left, or the error
+// given to Suspend or Close. Once it has accepted a job it calls done, unless that is nil,
+// exactly once: possibly before it returns. done must not block.
+func (o *Owner) Submit(job Job, done func(Sent, error)) (*Ticket, error) {
+	q := o.q
+	q.mu.Lock()
+	err := q.refusal
+	switch {
+	case err != nil:
+	case o.left:
+		err = ErrStopped
+	case len(q.tickets) >= MaxJobs || q.items+job.size() > MaxItems:
+		err = ErrFull
+	}
+	if err != nil {
+		q.mu.Unlock()
+		return nil, err
+	}
+	t := q.enqueue(o, job, done)
+	q.pumpAndUnlock()
+	return t, nil
+}
+
+// Do submits a job and waits for it.
+func (o *Owner) Do(ctx context.Context, job Job) (Sent, error) {
+	t, err := o.Submit(job, nil)
+	if err != nil {
+		return Sent{}, err
+	}
+	return t.Wait(ctx)
+}
+
+func (q *Queue) enqueue(o *Owner, job Job, done func(Sent, error)) *Ticket {
+	q.serial++
+	t := &Ticket{owner: o, serial: q.serial, items: job.size(), job: job, callback: done, done: make(chan struct{})}
+	q.items += t.items
+	q.tickets = append(q.tickets, t)
+	o.used = true
+	return t
+}
+
+// Wait returns once the job has been sent or has failed. If ctx ends first, the job stops
+// and releases what it holds, the input that its owner has queued behind it is discarded,
+// and the error is ErrStopped.
+func (t *Ticket) Wait(ctx context.Context) (Sent, error) {
+	select {
+	case <-t.done:
+		return t.sent, t.err
+	case <-ctx.Done():
+	}
+	q := t.owner.q
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !t.ended {
+		q.stopFrom(t)
+		q.wake()
+	}
+	return t.sent, t.err
+}
+
+// stopFrom stops a job and its owner's later ones, so that no Enter follows half a command.
+func (q *Queue) stopFrom(first *Ticket) {
+	q.stop(ErrStopped, func(t *Ticket) bool { return t.owner == first.owner && t.serial >= first.serial })
+}
+
+// stop ends the chosen jobs early. What is left of them is only their releases.
+func (q *Queue) stop(err error, chosen func(*Ticket) bool) {
+	for _, t := range q.tickets {
+		switch {
+		case !chosen(t) || t.err != nil:
+		case t.started:
+			t.err = err
+			t.windDown()
+			q.dev.pace.cutRest()
+		case t.job.releases():
+			// Discarding it would leave down a key that an earlier job pressed.
+			t.err = err
+			t.job.steps = onlyReleases(t.job.steps)
+		}
+	}
+	q.drop(err, func(t *Ticket) bool { return t.err == nil && chosen(t) })
+}
+
+// windDown cuts a started job down to what leaves the keyboard and pointer in order.
+func (t *Ticket) windDown() {
+	if t.typist == nil {
+		t.steps = onlyReleases(t.steps)
+		return
+	}
+	// The character under way is finished: half of one could leave a dead key pending.
+	t.typist.chars = nil
+	t.steps = slices.DeleteFunc(t.steps, func(s step) bool { return s.op == opRest })
+}
+
+// Leave ends the owner. Its typing stops, and what it had queued behind that is discarded;
+// its other input is still delivered, and then its keys and buttons are released. Leave
+// waits for that until ctx ends, unless there is no channel to send it on yet. Either way,
+// it all comes before any input that is submitted later.
+func (o *Owner) Leave(ctx context.Context) error {
+	q := o.q
+	q.mu.Lock()
+	if o.left = true; !o.used {
+		q.mu.Unlock()
+		return nil
+	}
+	if i := slices.IndexFunc(q.tickets, func(t *Ticket) bool { return t.owner == o && t.job.layout != nil }); i >= 0 {
+		q.stopFrom(q.tickets[i])
+	}
+	var cleaned <-chan struct{} = passed
+	if slices.ContainsFunc(q.tickets, func(t *Ticket) bool { return t.owner == o }) || q.dev != nil && q.dev.holdsFor(o) {
+		t := q.enqueue(o, Job{sweep: sweepOwn}, nil)
+		if q.dev != nil {
+			cleaned = t.done
+		}
+	}
+	q.wake()
+	q.mu.Unlock()
+	select {
+	case <-cleaned:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// ReleaseAll stops every owner's queued input, and then releases every key and button.
+// It works on a full queue.
+func (o *Owner) ReleaseAll() (*Ticket, error) {
+	q := o.q
+	q.mu.Lock()
+	if err := q.refusal; err != nil {
+		q.mu.Unlock()
+		return nil, err
+	}
+	q.stop(ErrStopped, func(t *Ticket) bool { return t.job.sweep == sweepNone })
+	// The sweep does the work of the releases that stop has spared.
+	q.drop(ErrStopped, func(t *Ticket) bool { return !t.started && t.job.sweep == sweepNone })
+	if len(q.tickets) >= MaxJobs {
+		q.pumpAndUnlock()
+		return nil, ErrFull
+	}
+	if len(q.tickets) > 0 && q.tickets[0].typist != nil {
+		q.tickets[0].typist.lifted = nil
+	}
+	t := q.enqueue(o, Job{sweep: sweepAll}, nil)
+	q.pumpAndUnlock()
+	return t, nil
+}

@@ -1,0 +1,278 @@
+// Package input is the one ordered, paced and bounded queue for a session's keys and
+// pointer. It knows the inputs channel and keyboards, and nothing of the screen beyond
+// its frame counter.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/spicectl/spicectl/pkg/internal/notify"
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+)
+
+// The most that may wait in a queue. A character, key event or pointer event is one item.
+const (
+	MaxJobs  = 4096
+	MaxItems = 1 << 18
+)
+
+// closeGrace bounds the time that Close spends on releasing keys.
+const closeGrace = time.Second
+
+// Why a job was refused, or did not finish.
+var (
+	ErrFull = fmt.Errorf("the input queue is full: it holds %d requests, or %d characters and events", MaxJobs, MaxItems)
+	// ErrStopped is for a job that was stopped, or was queued behind one of its owner's that was.
+	ErrStopped = errors.New("the input was stopped before all of it was sent")
+	// ErrRelativePointer is for a position, when the guest has only a mouse.
+	ErrRelativePointer = errors.New("the guest has only a relative pointer")
+	// ErrNoPosition is for a relative move of an absolute pointer that has not been placed yet.
+	ErrNoPosition = errors.New("the guest's pointer is absolute, and where it is now is not known")
+)
+
+// Sent says when a job went out.
+type Sent struct {
+	Frame uint64    // the screen's frame just before the first message
+	At    time.Time // just before the first message; zero if nothing was sent
+	End   time.Time // just after the last message
+	Chars int       // characters typed, for a Text
+}
+
+// Queue sends jobs one at a time, in the order of their submission. It has no goroutine:
+// whoever makes a message due writes it, so a lone key goes out before Submit returns.
+type Queue struct {
+	frame func() uint64
+	rtt   notify.Topic[RoundTrip]
+
+	mu       sync.Mutex
+	tickets  []*Ticket // only the first can have started
+	items    int
+	serial   uint64
+	ended    []*Ticket // their callbacks have yet to run
+	barriers []barrier
+	last     Sent
+	refusal  error // set while suspended or closed
+	closed   bool
+	absolute bool
+	dev      *device // nil unless the channel is up
+	pumping  bool
+	timer    *time.Timer
+	body     []byte // the message being written; belongs to whoever is pumping
+}
+
+// barrier is passed once every job up to a serial number has ended.
+type barrier struct {
+	serial uint64
+	passed chan struct{}
+}
+
+// New returns a queue that holds its jobs until Run is called. frame reads the screen's
+// frame counter.
+func New(frame func() uint64) *Queue {
+	q := &Queue{frame: frame}
+	q.timer = time.AfterFunc(time.Hour, func() {
+		q.mu.Lock()
+		q.pumpAndUnlock()
+	})
+	q.timer.Stop()
+	return q
+}
+
+// Run serves the inputs channel until it fails.
+func (q *Queue) Run(ch wire.Channel) error {
+	dev := &device{ch: ch, batches: ch.PeerHas(wire.InputsCapKeyScancode)}
+	for {
+		m, err := ch.Read()
+		if err == nil {
+			err = q.receive(dev, m)
+		}
+		if err != nil {
+			q.mu.Lock()
+			q.lose(dev, err)
+			q.pumpAndUnlock()
+			return err
+		}
+	}
+}
+
+func (q *Queue) receive(dev *device, m wire.Message) error {
+	switch m.Type {
+	case wire.InputsInit, wire.InputsKeyModifiers:
+		r := wire.NewReader(m.Body)
+		lights := r.U16()
+		if r.Err() != nil {
+			return fmt.Errorf("lock lights: %w", r.Err())
+		}
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		dev.lights.reported = lights
+		// Typing waits for the first report, since it depends on Caps Lock.
+		if !dev.greeted && !q.closed {
+			dev.greeted = true
+			q.lose(q.dev, errors.New("the inputs channel was replaced"))
+			q.dev = dev
+			q.wake()
+		}
+	case wire.InputsMotionAck:
+		q.mu.Lock()
+		sentAt, ok := dev.motions.acknowledge()
+		q.wake()
+		q.mu.Unlock()
+		if ok {
+			q.rtt.Emit(RoundTrip{Took: max(m.At.Sub(sentAt), 0), At: m.At})
+		}
+	}
+	return nil
+}
+
+// wake has another goroutine pump, for a caller that must not wait for a write.
+func (q *Queue) wake() {
+	if len(q.tickets)+len(q.ended) > 0 {
+		q.timer.Reset(0)
+	}
+}
+
+// lose forgets a channel that has failed; the server releases its keys. The job that was
+// under way fails, and takes its owner's later input with it.
+func (q *Queue) lose(dev *device, err error) {
+	if dev == nil || q.dev != dev {
+		return
+	}
+	q.dev = nil
+	if len(q.tickets) > 0 && q.tickets[0].started {
+		owner := q.tickets[0].owner
+		q.drop(err, func(t *Ticket) bool { return t.owner == owner })
+	}
+}
+
+// drop ends the chosen jobs at once, sending no more of them.
+func (q *Queue) drop(err error, chosen func(*Ticket) bool) {
+	q.tickets = slices.DeleteFunc(q.tickets, func(t *Ticket) bool {
+		if !chosen(t) {
+			return false
+		}
+		t.err = err
+		q.retire(t)
+		return true
+	})
+}
+
+func (q *Queue) retire(t *Ticket) {
+	q.items -= t.items
+	t.ended, t.steps, t.typist = true, nil, nil
+	q.ended = append(q.ended, t)
+}
+
+func everyJob(*Ticket) bool { return true }
+
+// SetMouseMode records whether the server takes positions (its client mode) or motions.
+func (q *Queue) SetMouseMode(absolute bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.absolute != absolute && q.dev != nil {
+		q.dev.placed = false
+	}
+	q.absolute = absolute
+}
+
+// Suspend fails every job with err, and refuses new ones with it until Resume.
+func (q *Queue) Suspend(err error) {
+	q.mu.Lock()
+	if !q.closed {
+		q.refusal = err
+	}
+	q.dev = nil
+	q.drop(q.refusal, everyJob)
+	q.pumpAndUnlock()
+}
+
+// Resume accepts jobs again. They wait for Run.
+func (q *Queue) Resume() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.closed {
+		q.refusal = nil
+	}
+}
+
+// Close fails every job with err and refuses new ones with it, for good. Call it before
+// closing the channel: it first releases every key and button, taking a second at most.
+func (q *Queue) Close(err error) {
+	q.mu.Lock()
+	if q.closed {
+		q.mu.Unlock()
+		return
+	}
+	q.closed, q.refusal = true, err
+	q.stop(err, everyJob)
+	var released <-chan struct{}
+	if q.dev != nil {
+		released = q.enqueue(&Owner{q: q, background: true}, Job{sweep: sweepAll}, nil).done
+		q.wake()
+	}
+	q.mu.Unlock()
+	if released != nil {
+		select {
+		case <-released:
+		case <-time.After(closeGrace):
+		}
+	}
+	q.Suspend(err)
+}
+
+var passed = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+// Barrier returns a channel that is closed once every job submitted so far has been sent
+// or has failed.
+func (q *Queue) Barrier() <-chan struct{} {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.tickets) == 0 {
+		return passed
+	}
+	serial := q.tickets[len(q.tickets)-1].serial
+	// Barriers behind jobs that have since been dropped all mean the same as this one.
+	if n := len(q.barriers); n == 0 || q.barriers[n-1].serial < serial {
+		q.barriers = append(q.barriers, barrier{serial, make(chan struct{})})
+	}
+	return q.barriers[len(q.barriers)-1].passed
+}
+
+// Last describes the latest job that sent anything. It leaves out background owners and
+// the releases after an owner has left. At is zero before the first.
+func (q *Queue) Last() Sent {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.last
+}
+
+// Locks is the keyboard's lock lights.
+type Locks struct{ Caps, Num, Scroll bool }
+
+// Locks returns the lock lights, and whether the channel is up to tell them.
+func (q *Queue) Locks() (locks Locks, known bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.dev == nil {
+		return Locks{}, false
+	}
+	on := q.dev.lights.at(time.Now())
+	return Locks{Caps: on&wire.LockCaps != 0, Num: on&wire.LockNum != 0, Scroll: on&wire.LockScroll != 0}, true
+}
+
+// RoundTrip is the time from a fourth pointer message to its acknowledgement.
+type RoundTrip struct {
+	Took time.Duration
+	At   time.Time // when the acknowledgement arrived
+}
+
+// OnRoundTrip calls f for each acknowledgement of pointer messages. f must not block.
+func (q *Queue) OnRoundTrip(f func(RoundTrip)) (stop func()) { return q.rtt.Listen(f) }
