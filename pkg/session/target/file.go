@@ -15,7 +15,7 @@ var hostAndPort = regexp.MustCompile(`^[^/]+:\d+$`)
 // file is a console file on disk or from standard input.
 type file struct {
 	in *input
-	*overrides
+	o  *overrides
 
 	mu   sync.Mutex
 	last Secret // the text behind the last Target
@@ -57,7 +57,7 @@ func (f *file) Resolve(context.Context) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := f.open(f, text)
+	t, err := f.o.open(f, text)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (f *file) Accepted() {
 }
 
 func (f *file) Reopenable() bool {
-	if !f.in.repeatable() || !f.reopenable() {
+	if !f.in.repeatable() || !f.o.reopenable() {
 		return false
 	}
 	text, _ := f.in.read()
@@ -93,7 +93,7 @@ func (f *file) Identity(key []byte) (Identity, error) {
 	if err != nil {
 		return id, err
 	}
-	t, err := f.open(f, text)
+	t, err := f.o.open(f, text)
 	if err != nil {
 		return Identity{}, err
 	}

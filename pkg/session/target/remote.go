@@ -21,7 +21,7 @@ const (
 type remote struct {
 	url  Secret // its path or query is often a token
 	site string
-	*overrides
+	o    *overrides
 }
 
 func newRemote(raw string, o *overrides) (Source, error) {
@@ -34,10 +34,10 @@ func newRemote(raw string, o *overrides) (Source, error) {
 
 func (r *remote) String() string   { return "the console file from " + r.site }
 func (r *remote) Accepted()        {}
-func (r *remote) Reopenable() bool { return r.reopenable() }
+func (r *remote) Reopenable() bool { return r.o.reopenable() }
 
 func (r *remote) Identity(key []byte) (Identity, error) {
-	t, err := r.apply(Target{})
+	t, err := r.o.apply(Target{})
 	if err != nil {
 		return Identity{}, err
 	}
@@ -49,7 +49,7 @@ func (r *remote) Resolve(ctx context.Context) (*Target, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot fetch %v: %w", r, err)
 	}
-	t, err := r.open(r, text)
+	t, err := r.o.open(r, text)
 	if err == nil && t.UnixPath != "" {
 		return nil, permanent("%v names a Unix socket, which a web server may not choose: save the file and pass its path if you trust it", r)
 	}
@@ -58,8 +58,8 @@ func (r *remote) Resolve(ctx context.Context) (*Target, error) {
 
 func (r *remote) fetch(ctx context.Context) (string, error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: maxFile}
-	if r.ca != nil {
-		certs, err := r.certificates()
+	if r.o.ca != nil {
+		certs, err := r.o.certificates()
 		if err != nil {
 			return "", err
 		}

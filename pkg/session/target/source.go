@@ -88,7 +88,7 @@ func Parse(arg string, o Overrides) (Source, error) {
 	case match == nil && mistypedURI.MatchString(arg):
 		return nil, errors.New("the target looks like a mistyped URI: write spice://HOST:PORT or https://HOST/PATH")
 	case match == nil:
-		return &file{in: in, overrides: p}, nil
+		return &file{in: in, o: p}, nil
 	}
 	switch scheme := strings.ToLower(match[1]); scheme {
 	case "http", "https":
@@ -120,7 +120,7 @@ func Direct(arg string, o Overrides) (Source, error) {
 // fixed is a console whose address was given outright.
 type fixed struct {
 	target *Target
-	*overrides
+	o      *overrides
 }
 
 func newFixed(t *Target, o *overrides) (Source, error) {
@@ -131,13 +131,13 @@ func newFixed(t *Target, o *overrides) (Source, error) {
 	return &fixed{t, o}, nil
 }
 
-func (f *fixed) Resolve(context.Context) (*Target, error) { return f.apply(*f.target) }
+func (f *fixed) Resolve(context.Context) (*Target, error) { return f.o.apply(*f.target) }
 func (f *fixed) Accepted()                                {}
-func (f *fixed) Reopenable() bool                         { return f.reopenable() }
+func (f *fixed) Reopenable() bool                         { return f.o.reopenable() }
 func (f *fixed) String() string                           { return f.target.String() }
 
 func (f *fixed) Identity(key []byte) (Identity, error) {
-	t, err := f.apply(*f.target)
+	t, err := f.o.apply(*f.target)
 	if err != nil {
 		return Identity{}, err
 	}

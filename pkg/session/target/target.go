@@ -10,6 +10,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
 	"net/url"
@@ -57,6 +58,9 @@ func (t Target) String() string {
 
 // GoString keeps a proxy ticket out of %#v.
 func (t Target) GoString() string { return t.String() }
+
+// LogValue keeps a proxy ticket out of structured logs.
+func (t Target) LogValue() slog.Value { return slog.StringValue(t.String()) }
 
 // Advice says what to do once the server has refused the password. Servers
 // answer a wrong ticket and an expired one alike.
