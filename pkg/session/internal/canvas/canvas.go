@@ -1,0 +1,220 @@
+// Package canvas draws on surfaces. Every SPICE drawing command is an [Op], and every Op goes
+// through one pipeline, a span of a row at a time: clip, fetch the source and the brush,
+// combine them with what is there, and store while noting what changed.
+//
+// It knows pixels and the shapes that wire parses: no caches, codecs, channels or locks.
+package canvas
+
+import (
+	"image"
+	"slices"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+	"github.com/spicectl/spicectl/pkg/session/pixel"
+)
+
+// Mode is the way in which an [Op] combines its inputs.
+type Mode uint8
+
+// The modes.
+const (
+	Raster Mode = iota // Rop of the brush, the source and the surface
+	Keyed              // the source, except where its colour is Key
+	Over               // the source, or else the brush, blended over the surface
+)
+
+// Op is one drawing command.
+type Op struct {
+	Box    image.Rectangle
+	Clip   wire.Clip
+	Mask   Mask
+	Shape  *Shape // nil for the whole box
+	Source Source
+	Brush  Brush
+
+	Mode      Mode
+	Rop       Rop
+	Key       uint32
+	Alpha     uint8 // for Over: the opacity of the whole
+	KeepAlpha bool  // for Over: the spare byte of an xRGB surface is its alpha
+}
+
+// Mask lets through the pixels where Image is not zero, or with Invert where it is.
+// Its point Origin lies on the corner of the box, and nothing is drawn beyond its edges.
+type Mask struct {
+	Image  *pixel.Image
+	Origin image.Point
+	Invert bool
+}
+
+// Painter holds the pipeline's buffers, so that drawing allocates nothing. The zero value is ready.
+type Painter struct {
+	dst     *Surface
+	op      Op
+	changed image.Rectangle
+	region  region
+
+	source, brush, out, line, before []uint32
+	passes                           []uint8
+}
+
+// Paint draws op on dst, and returns the tight box of the pixels whose colour changed.
+// Inputs that are dst itself are read as they were before the command.
+func (p *Painter) Paint(dst *Surface, op *Op) image.Rectangle {
+	area := op.reach(dst)
+	if area.Empty() {
+		return image.Rectangle{}
+	}
+	p.dst, p.op, p.changed = dst, *op, image.Rectangle{}
+	p.prepare(area.Dx())
+
+	// A surface that moves onto itself is walked away from the rows still to be read.
+	moves := p.op.Source.Image == dst.Image
+	shift := op.Source.Area.Min.Sub(op.Box.Min)
+	p.region.walk(area, op.Clip, moves && shift.Y < 0, func(y int, spans []span) {
+		sideways := moves && shift.Y == 0
+		if sideways {
+			copy(p.line, dst.Row(y)[area.Min.X+shift.X:area.Max.X+shift.X])
+		}
+		for _, s := range spans {
+			var src []uint32
+			switch {
+			case sideways:
+				src = p.line[s.x0-area.Min.X : s.x1-area.Min.X]
+			case p.op.Source.Image != nil:
+				src = p.op.Source.row(p.source[:s.x1-s.x0], op.Box, s.x0, y)
+			}
+			p.span(y, s, src)
+		}
+	})
+	p.dst, p.op = nil, Op{} // a destroyed surface must not be kept alive from here
+	return p.changed
+}
+
+// reach returns the part of dst that op can touch.
+func (op *Op) reach(dst *Surface) image.Rectangle {
+	area := op.Box.Intersect(dst.Bounds())
+	if op.Shape != nil {
+		area = area.Intersect(op.Shape.area)
+	}
+	if m := op.Mask; m.Image != nil {
+		area = area.Intersect(m.Image.Bounds().Add(op.Box.Min.Sub(m.Origin)))
+	}
+	switch s := op.Source; {
+	case s.Image == nil:
+	case s.Area.Empty():
+		return image.Rectangle{}
+	case !s.scaled(op.Box):
+		area = area.Intersect(s.Image.Bounds().Add(op.Box.Min.Sub(s.Area.Min)))
+	}
+	return area
+}
+
+// prepare sizes the buffers, and settles all that is the same for every span.
+func (p *Painter) prepare(width int) {
+	if len(p.out) < width {
+		all := make([]uint32, 4*width)
+		p.source, p.brush, p.out, p.line = all[:width], all[width:2*width], all[2*width:3*width], all[3*width:]
+		p.passes = make([]uint8, width)
+	}
+	op := &p.op
+	if op.Brush.Pattern == nil && (op.Source.Image == nil || op.Rop != RopSource) {
+		fill(p.brush[:width], op.Brush.Color)
+	}
+	op.Source.depth = XRGB
+	if op.Mode != Over {
+		op.Source.depth = p.dst.Format
+	}
+
+	var before *pixel.Image
+	detach := func(input **pixel.Image) {
+		if *input != p.dst.Image {
+			return
+		}
+		if before == nil {
+			before = new(*p.dst.Image)
+			before.Pix = slices.Clone(before.Pix)
+		}
+		*input = before
+	}
+	detach(&op.Mask.Image)
+	detach(&op.Brush.Pattern)
+	if op.Source.scaled(op.Box) {
+		detach(&op.Source.Image)
+	}
+}
+
+// span draws one span of row y. src is nil if the command has no source.
+func (p *Painter) span(y int, s span, src []uint32) {
+	op, n := &p.op, s.x1-s.x0
+	brush := op.Brush.row(p.brush[:n], s.x0, y)
+	switch {
+	case src == nil:
+		src = brush
+	case op.Source.Opaque:
+		for i, c := range src {
+			p.source[i] = c | opaque
+		}
+		src = p.source[:n]
+	}
+
+	var shape []uint8
+	switch {
+	case op.Shape != nil:
+		shape = op.Shape.row(y, s)
+	case op.Mask.Image != nil:
+		shape = p.passes[:n]
+		at := image.Pt(s.x0, y).Sub(op.Box.Min).Add(op.Mask.Origin)
+		for i, c := range op.Mask.Image.Row(at.Y)[at.X:][:n] {
+			shape[i] = 0
+			if (c != 0) != op.Mask.Invert {
+				shape[i] = 1
+			}
+		}
+	}
+	if shape == nil || op.Mode == Over {
+		p.combine(s.x0, y, src, brush, shape)
+		return
+	}
+	// Here a shape counts passes: a line that crosses itself is drawn twice at that pixel.
+	for i, end := 0, 0; i < n; i = end {
+		for end = i + 1; end < n && shape[end] == shape[i]; {
+			end++
+		}
+		for range shape[i] {
+			p.combine(s.x0+i, y, src[i:end], brush[i:end], nil)
+		}
+	}
+}
+
+// combine works out the new pixels from x onwards in row y, and stores them.
+func (p *Painter) combine(x, y int, src, brush []uint32, coverage []uint8) {
+	op, format := &p.op, p.dst.Format
+	old, out := p.dst.Row(y)[x:][:len(src)], p.out[:len(src)]
+	result := out
+	switch {
+	case op.Mode == Over:
+		blend(out, src, old, coverage, op.Alpha, format != XRGB || op.KeepAlpha)
+	case op.Mode == Keyed:
+		key := format.narrow(op.Key) & pixel.RGB
+		for i, c := range src {
+			if format.narrow(c)&pixel.RGB == key {
+				c = old[i]
+			}
+			out[i] = c
+		}
+	case op.Rop == RopSource:
+		result = src
+	case op.Rop == RopBrush:
+		result = brush
+	default:
+		op.Rop.apply(out, brush, src, old)
+	}
+	if format != XRGB && format != ARGB {
+		for i, c := range result {
+			out[i] = format.narrow(c)
+		}
+		result = out
+	}
+	p.store(x, y, old, result)
+}
