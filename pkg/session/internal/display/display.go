@@ -1,0 +1,135 @@
+// Package display runs the display and cursor channels. It reads their messages, has codec
+// decode the images and canvas draw them, and keeps the caches that the server manages.
+// It knows no sockets, and nothing of who reads the screen.
+package display
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/canvas"
+	"github.com/spicectl/spicectl/pkg/session/internal/codec"
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+	"github.com/spicectl/spicectl/pkg/session/pixel"
+	"github.com/spicectl/spicectl/pkg/session/screen"
+)
+
+// Set is the display and cursor channels of one connection, with all that they share.
+type Set struct {
+	screen  *screen.Screen
+	options Options
+	budget  *codec.Budget
+	window  codec.Window
+	shared  shared
+}
+
+// New returns a Set that draws on scr.
+func New(scr *screen.Screen, o Options) *Set {
+	s := &Set{screen: scr, options: o, budget: codec.NewBudget(codec.DefaultBudget)}
+	s.shared.init(s.budget)
+	return s
+}
+
+// channel is the state of one display channel.
+type channel struct {
+	*Set
+	id       uint8
+	at       time.Time // when the message in hand arrived
+	decoder  *codec.Decoder
+	surfaces map[uint32]*surface
+	primary  *surface
+	palettes map[uint64][]byte
+	streams  map[uint32]*stream
+
+	// These are reused by every message.
+	message wire.Draw
+	images  [3]pixel.Image
+	colors  []uint32
+	shape   canvas.Shape
+	painter canvas.Painter
+}
+
+// Run serves display channel id until it ends. After a message that cannot be drawn, the picture
+// is no longer the server's, so Run fails that display on the screen and returns.
+func (s *Set) Run(id uint8, ch wire.Channel) error {
+	c := &channel{
+		Set: s, id: id, decoder: codec.NewDecoder(s.budget, &s.window),
+		surfaces: map[uint32]*surface{}, palettes: map[uint64][]byte{}, streams: map[uint32]*stream{},
+	}
+	s.shared.advance(id, 0)
+	defer c.close()
+	if err := s.options.greet(ch); err != nil {
+		return err
+	}
+	for {
+		m, err := ch.Read()
+		if err != nil {
+			return err
+		}
+		c.at = m.At
+		if err := c.handle(m.Type, wire.NewReader(m.Body)); err != nil {
+			err = fmt.Errorf("%s: %w", wire.DisplayName(m.Type), err)
+			s.screen.Fail(id, fmt.Errorf("display channel %d: %w", id, err))
+			return err
+		}
+		c.decoder.Release()
+		s.shared.advance(id, m.Serial)
+	}
+}
+
+func (c *channel) close() {
+	c.decoder.Close()
+	c.shared.leave(c.id)
+	for _, s := range c.surfaces {
+		c.budget.Free(s.Image)
+	}
+}
+
+// handle acts on one message. Each case reads all its fields and checks r before it acts.
+func (c *channel) handle(kind uint16, r *wire.Reader) error {
+	switch kind {
+	case wire.DisplayCopyBits, wire.DisplayDrawFill, wire.DisplayDrawOpaque, wire.DisplayDrawCopy,
+		wire.DisplayDrawBlend, wire.DisplayDrawBlackness, wire.DisplayDrawWhiteness, wire.DisplayDrawInvers,
+		wire.DisplayDrawRop3, wire.DisplayDrawStroke, wire.DisplayDrawText, wire.DisplayDrawTransparent,
+		wire.DisplayDrawAlphaBlend:
+		return c.draw(kind, r)
+	case wire.DisplaySurfaceCreate:
+		return c.createSurface(r)
+	case wire.DisplayMode:
+		return c.setMode(r)
+	case wire.DisplaySurfaceDestroy:
+		if id := r.U32(); r.Err() == nil {
+			c.destroy(id)
+		}
+	case wire.DisplayReset:
+		c.reset()
+	case wire.DisplayStreamCreate:
+		return c.createStream(r)
+	case wire.DisplayStreamData, wire.DisplayStreamDataSized:
+		return c.showFrame(r, kind == wire.DisplayStreamDataSized)
+	case wire.DisplayStreamClip:
+		return c.clipStream(r)
+	case wire.DisplayStreamDestroy:
+		delete(c.streams, r.U32())
+	case wire.DisplayStreamDestroyAll:
+		clear(c.streams)
+	case wire.DisplayInvalList:
+		return c.shared.invalidate(r)
+	case wire.MsgWaitForChannels:
+		return c.shared.waitForChannels(c.id, r)
+	case wire.DisplayInvalAllPixmaps:
+		if err := c.shared.waitForChannels(c.id, r); err != nil {
+			return err
+		}
+		c.shared.clear()
+	case wire.DisplayInvalPalette:
+		delete(c.palettes, r.U64())
+	case wire.DisplayInvalAllPalettes:
+		clear(c.palettes)
+	case wire.DisplayMark, wire.DisplayMonitorsConfig, wire.DisplayStreamReport, wire.DisplayQuality:
+		// These change no pixel.
+	default:
+		return wire.Unsupported("this client did not announce that it can handle it")
+	}
+	return r.Err()
+}

@@ -1,0 +1,86 @@
+package display
+
+import (
+	"image"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/canvas"
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+)
+
+// A server keeps 50 streams for a display. Their clips are held, so they have a limit too.
+const (
+	maxStreams    = 64
+	maxStreamClip = 16384
+)
+
+// stream is a rectangle of video. Each frame is shown as it arrives, whatever its time stamp,
+// since there is no sound to keep in step with.
+type stream struct {
+	surface uint32
+	topDown bool
+	box     image.Rectangle
+	clip    wire.Clip
+}
+
+func (s *stream) readClip(r *wire.Reader) error {
+	if s.clip.Read(r); len(s.clip.Rects) > maxStreamClip {
+		return wire.Unsupported("a stream's clip of more than %d rectangles", maxStreamClip)
+	}
+	return r.Err()
+}
+
+func (c *channel) createStream(r *wire.Reader) error {
+	s := &stream{surface: r.U32()}
+	id, flags, format := r.U32(), r.U8(), r.U8()
+	r.Bytes(8 + 4*4) // a stamp, and sizes that each frame repeats
+	s.topDown, s.box = flags&wire.StreamTopDown != 0, r.Rect()
+	switch err := s.readClip(r); {
+	case err != nil:
+		return err
+	case format != wire.VideoMJPEG:
+		return wire.Unsupported("video codec %d; only MJPEG is decoded", format)
+	case id >= maxStreams:
+		return wire.Unsupported("stream %d; the limit is %d streams", id, maxStreams)
+	}
+	c.streams[id] = s
+	return nil
+}
+
+// clipStream ignores an unknown stream: a server clips those that it found no codec for, too.
+func (c *channel) clipStream(r *wire.Reader) error {
+	if s := c.streams[r.U32()]; s != nil {
+		return s.readClip(r)
+	}
+	return r.Err()
+}
+
+func (c *channel) showFrame(r *wire.Reader, sized bool) error {
+	id, _ := r.U32(), r.U32()
+	s := c.streams[id]
+	if s == nil {
+		r.Fail(wire.Malformed("stream %d does not exist", id))
+		return r.Err()
+	}
+	box := s.box
+	if sized {
+		r.Bytes(2 * 4) // the frame's size, which its data repeats
+		box = r.Rect()
+	}
+	data := r.Bytes(int(r.U32()))
+	if r.Err() != nil {
+		return r.Err()
+	}
+	dst, err := c.surface(s.surface)
+	if err != nil {
+		return err
+	}
+	frame := &c.images[0]
+	if *frame, err = c.decoder.MJPEG(data); err != nil {
+		return err
+	}
+	c.paint(dst, &canvas.Op{
+		Box: box, Clip: s.clip, Rop: canvas.RopSource,
+		Source: canvas.Source{Image: frame, Area: frame.Bounds(), Flip: !s.topDown},
+	})
+	return nil
+}
