@@ -21,6 +21,7 @@ type Set struct {
 	budget  *codec.Budget
 	window  codec.Window
 	shared  shared
+	first   *tally // of the display with the lowest id; under shared.mu
 }
 
 // New returns a Set that draws on scr.
@@ -36,6 +37,7 @@ type channel struct {
 	id       uint8
 	at       time.Time // when the message in hand arrived
 	decoder  *codec.Decoder
+	tally    *tally
 	surfaces map[uint32]*surface
 	primary  *surface
 	palettes map[uint64][]byte
@@ -53,7 +55,7 @@ type channel struct {
 // is no longer the server's, so Run fails that display on the screen and returns.
 func (s *Set) Run(id uint8, ch wire.Channel) error {
 	c := &channel{
-		Set: s, id: id, decoder: codec.NewDecoder(s.budget, &s.window),
+		Set: s, id: id, decoder: codec.NewDecoder(s.budget, &s.window), tally: s.newTally(id),
 		surfaces: map[uint32]*surface{}, palettes: map[uint64][]byte{}, streams: map[uint32]*stream{},
 	}
 	s.shared.advance(id, 0)
@@ -67,6 +69,7 @@ func (s *Set) Run(id uint8, ch wire.Channel) error {
 			return err
 		}
 		c.at = m.At
+		c.tally.message(m)
 		if err := c.handle(m.Type, wire.NewReader(m.Body)); err != nil {
 			err = fmt.Errorf("%s: %w", wire.DisplayName(m.Type), err)
 			s.screen.Fail(id, fmt.Errorf("display channel %d: %w", id, err))
@@ -110,9 +113,13 @@ func (c *channel) handle(kind uint16, r *wire.Reader) error {
 	case wire.DisplayStreamClip:
 		return c.clipStream(r)
 	case wire.DisplayStreamDestroy:
-		delete(c.streams, r.U32())
+		if id := r.U32(); r.Err() == nil {
+			c.destroyStream(id)
+		}
 	case wire.DisplayStreamDestroyAll:
-		clear(c.streams)
+		for id := range uint32(maxStreams) {
+			c.destroyStream(id)
+		}
 	case wire.DisplayInvalList:
 		return c.shared.invalidate(r)
 	case wire.MsgWaitForChannels:

@@ -12,6 +12,7 @@ import (
 // image returns the picture that m holds or names, and whether the top byte of its pixels is to
 // be set. A decoded picture is put in slot, and lasts until the end of the message.
 func (c *channel) image(m *wire.ImageRef, format canvas.Format, slot *pixel.Image) (*pixel.Image, bool, error) {
+	c.tally.image(m.Kind)
 	switch m.Kind {
 	case wire.ImageSurface:
 		s, err := c.surface(m.Surface)

@@ -32,7 +32,9 @@ func (s *stream) readClip(r *wire.Reader) error {
 func (c *channel) createStream(r *wire.Reader) error {
 	s := &stream{surface: r.U32()}
 	id, flags, format := r.U32(), r.U8(), r.U8()
-	r.Bytes(8 + 4*4) // a stamp, and sizes that each frame repeats
+	r.U64() // a stamp
+	width, height := r.U32(), r.U32()
+	r.U64() // the size before the server scaled it
 	s.topDown, s.box = flags&wire.StreamTopDown != 0, r.Rect()
 	switch err := s.readClip(r); {
 	case err != nil:
@@ -42,11 +44,21 @@ func (c *channel) createStream(r *wire.Reader) error {
 	case id >= maxStreams:
 		return wire.Unsupported("stream %d; the limit is %d streams", id, maxStreams)
 	}
+	c.destroyStream(id)
 	c.streams[id] = s
+	c.tally.opened(StreamStats{ID: id, Surface: s.surface, Width: width, Height: height, Created: c.at})
 	return nil
 }
 
-// clipStream ignores an unknown stream: a server clips those that it found no codec for, too.
+// destroyStream ignores an unknown stream: a server destroys those that it found no codec for, too.
+func (c *channel) destroyStream(id uint32) {
+	if c.streams[id] != nil {
+		delete(c.streams, id)
+		c.tally.closed(id, c.at)
+	}
+}
+
+// clipStream ignores an unknown stream, as destroyStream does.
 func (c *channel) clipStream(r *wire.Reader) error {
 	if s := c.streams[r.U32()]; s != nil {
 		return s.readClip(r)
@@ -58,6 +70,7 @@ func (c *channel) showFrame(r *wire.Reader, sized bool) error {
 	id, _ := r.U32(), r.U32()
 	s := c.streams[id]
 	if s == nil {
+		c.tally.count(func(s *Stats) { s.OrphanFrames++ })
 		r.Fail(wire.Malformed("stream %d does not exist", id))
 		return r.Err()
 	}
@@ -75,7 +88,8 @@ func (c *channel) showFrame(r *wire.Reader, sized bool) error {
 		return err
 	}
 	frame := &c.images[0]
-	if *frame, err = c.decoder.MJPEG(data); err != nil {
+	*frame, err = c.decoder.MJPEG(data)
+	if c.tally.frame(id, err); err != nil {
 		return err
 	}
 	c.paint(dst, &canvas.Op{
