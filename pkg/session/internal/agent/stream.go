@@ -1,0 +1,74 @@
+package agent
+
+import (
+	"slices"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+)
+
+// maxMessage is the longest body that is kept: a full clipboard after its selection and
+// format, and the NUL that some agents end it with.
+const maxMessage = MaxClipboard + 9
+
+// Message is one whole agent message.
+type Message struct {
+	Type uint32
+	Size int    // as sent
+	Body []byte // shorter than Size, and only the start, if that is past the limit
+}
+
+// Stream joins the bodies of AGENT_DATA messages into agent messages, at either end.
+// The zero value is ready for use.
+type Stream struct {
+	header  []byte
+	current Message
+	missing int
+}
+
+// Feed takes the next chunk, and calls deliver with each message that it completes.
+// After an error the stream cannot be followed any further.
+func (s *Stream) Feed(chunk []byte, deliver func(Message)) error {
+	for len(chunk) > 0 {
+		if need := wire.AgentHeaderSize - len(s.header); need > 0 {
+			n := min(need, len(chunk))
+			s.header, chunk = append(s.header, chunk[:n]...), chunk[n:]
+			if n < need {
+				return nil
+			}
+			if err := s.begin(); err != nil {
+				return err
+			}
+		}
+		n := min(s.missing, len(chunk))
+		s.keep(chunk[:n])
+		chunk = chunk[n:]
+		if s.missing -= n; s.missing == 0 {
+			m := s.current
+			s.header, s.current = s.header[:0], Message{}
+			deliver(m)
+		}
+	}
+	return nil
+}
+
+func (s *Stream) begin() error {
+	r := wire.NewReader(s.header)
+	protocol, kind, _, size := r.U32(), r.U32(), r.U64(), int(r.U32())
+	if protocol != wire.AgentProtocol {
+		return wire.Malformed("agent protocol %d", protocol)
+	}
+	s.current, s.missing = Message{Type: kind, Size: size}, size
+	return nil
+}
+
+// keep adds to the body. Its room doubles with what has come, whatever size was promised.
+func (s *Stream) keep(p []byte) {
+	m := &s.current
+	if m.Size > maxMessage {
+		p = p[:min(len(p), wire.AgentChunkSize-len(m.Body))]
+	}
+	if len(p) > cap(m.Body)-len(m.Body) {
+		m.Body = slices.Grow(m.Body, min(s.missing, len(p)+len(m.Body)))
+	}
+	m.Body = append(m.Body, p...)
+}
