@@ -83,6 +83,7 @@ func (s *Screen) draw(id ID, area image.Rectangle, at time.Time, paint func() im
 	}
 	area = area.Intersect(f.img.Bounds())
 	d := Draw{ID: id, Primary: f.primary, Area: area, At: at}
+	f.preserve(area)
 	d.Changed = paint().Intersect(area)
 	d.Frame = s.frame.Add(1)
 	if !d.Changed.Empty() {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"image"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/session/pixel"
@@ -58,6 +60,11 @@ type surface struct {
 	paintBy    time.Time       // when the first paint counts as complete, whatever comes
 	covered    image.Rectangle // a part that the first paint has covered with no gap
 	paintTimer *time.Timer
+
+	readersMu sync.Mutex // readers share the screen's lock, so they need one of their own
+	readers   []*snapshot
+	png       atomic.Pointer[pngCache]
+	pngTimer  *time.Timer
 }
 
 func (f *surface) info() Info {

@@ -1,0 +1,95 @@
+package pngband
+
+import (
+	"bytes"
+	"unsafe"
+
+	"github.com/spicectl/spicectl/pkg/session/pixel"
+)
+
+// A token is a piece of a filtered row. Its top byte, where the second pixel of a pair has no
+// colour, says which kind.
+type token = uint64
+
+const (
+	pairToken   token = iota << 56 // two filtered pixels, as they lie in memory
+	runToken                       // the pair before, some more times
+	singleToken                    // the last pixel of a row of odd width
+	filterToken                    // the byte that starts a row
+	kindMask    token = 0xff << 56
+
+	colours   = pixel.RGB<<32 | pixel.RGB
+	pairBytes = 6
+	maxRun    = 258 / pairBytes // pairs in deflate's longest match
+
+	filterSub, filterUp = 1, 2
+)
+
+// tokenize filters rows into buf. The first row leans on its left and the rest on the row above,
+// so nothing outside the band is needed.
+func tokenize(buf []token, rows *pixel.Image) []token {
+	if most := rows.Height * (rows.Width/2 + 2); cap(buf) < most {
+		buf = make([]token, most)
+	}
+	buf = buf[:cap(buf)]
+	filter, above := token(filterSub), append(make([]uint32, 1, rows.Width+1), rows.Row(0)...)[:rows.Width]
+	n := 0
+	for y := range rows.Height {
+		row := rows.Row(y)
+		buf[n] = filterToken | filter
+		n += 1 + tokenizeRow(buf[n+1:], row, above)
+		filter, above = filterUp, row
+	}
+	return buf[:n]
+}
+
+func tokenizeRow(buf []token, row, base []uint32) (n int) {
+	if pairs := len(row) / 2; pairs > 1 && bytes.Equal(pixel.Bytes(row), pixel.Bytes(base)) {
+		buf[0], buf[1], n = pairToken, runToken|token(pairs-1), 2
+	} else {
+		n = tokenizePairs(buf, asPairs(row), asPairs(base))
+	}
+	if last := len(row) - 1; last%2 == 0 {
+		buf[n] = singleToken | subtract(uint64(row[last]), uint64(base[last]))
+		n++
+	}
+	return n
+}
+
+func tokenizePairs(buf []token, row, base []uint64) (n int) {
+	base = base[:len(row)]
+	last := kindMask // equal to no pair
+	for i := 0; i < len(row); n++ {
+		if t := subtract(row[i], base[i]); t != last {
+			buf[n], last = t, t
+			i++
+			continue
+		}
+		start := i
+		for i++; last == 0 && i+4 <= len(row); i += 4 {
+			r, b := row[i:i+4], base[i:i+4]
+			if ((r[0]^b[0])|(r[1]^b[1])|(r[2]^b[2])|(r[3]^b[3]))&colours != 0 {
+				break
+			}
+		}
+		for i < len(row) && subtract(row[i], base[i]) == last {
+			i++
+		}
+		buf[n] = runToken | token(i-start)
+	}
+	return n
+}
+
+// subtract takes each colour byte of b from that of a, with no borrow between bytes.
+func subtract(a, b uint64) uint64 {
+	const high = 0x8080808080808080
+	return (((a | high) - (b &^ high)) ^ ((a ^ ^b) & high)) & colours
+}
+
+// asPairs views pixels two at a time. Every supported platform allows the unaligned loads.
+func asPairs(row []uint32) []uint64 {
+	if len(row) < 2 {
+		return nil
+	}
+	return unsafe.Slice((*uint64)(unsafe.Pointer(&row[0])), len(row)/2)
+}

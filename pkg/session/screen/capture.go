@@ -1,0 +1,161 @@
+package screen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"io"
+
+	"github.com/spicectl/spicectl/pkg/internal/shrink"
+	"github.com/spicectl/spicectl/pkg/session/pixel"
+)
+
+// ErrOffScreen says that a region is not wholly on its surface.
+var ErrOffScreen = errors.New("off the screen")
+
+// Format is how a picture is encoded. Every format is opaque.
+type Format int
+
+// The formats. RGBA is rows from the top, four bytes a pixel.
+const (
+	PNG Format = iota
+	RGBA
+	JPEG
+)
+
+// CaptureOptions choose a picture. The zero value is a PNG of a whole surface, pixel for pixel.
+type CaptureOptions struct {
+	Format              Format
+	Region              image.Rectangle // empty for all
+	MaxWidth, MaxHeight int             // scale down to fit; 0 for no limit
+	Pointer             bool            // lay the pointer on
+}
+
+// Picture is a surface as it was in one frame, however much is drawn before it is written.
+type Picture struct {
+	Width, Height int
+	Scale         float64 // its size over that of the region
+	Frame         uint64
+
+	pieces [][]byte
+	raw    *source // converted as it is written, so that no whole copy is made
+}
+
+// source is a picture that can be read once, in bands.
+type source struct {
+	width, height int
+	read          func(band int, use func(*pixel.Image))
+	close         func()
+}
+
+func (src *source) bands() int { return (src.height + bandRows - 1) / bandRows }
+
+// Capture takes a picture, which the caller must close. It has every draw announced so far.
+// A surface that is not painted yet is waited for, briefly.
+func (s *Screen) Capture(ctx context.Context, id ID, o CaptureOptions) (*Picture, error) {
+	var (
+		pic   Picture
+		snap  *snapshot
+		cache *pngCache
+		bad   error
+	)
+	err := s.hold(ctx, id, func(f *surface) {
+		var area image.Rectangle
+		if area, bad = f.region(o.Region); bad != nil {
+			return
+		}
+		pic.Width, pic.Height, pic.Scale = shrink.Fit(area.Dx(), area.Dy(), o.MaxWidth, o.MaxHeight)
+		pic.Frame, snap = s.Frame(), s.snapshot(f, area)
+		if o.Pointer {
+			snap.pointer = s.displays[id.Channel].pointer
+		}
+		if o.Format == PNG && pic.Scale == 1 && area == f.img.Bounds() {
+			cache = f.reusePNG(snap, pic.Frame)
+		}
+	})
+	if err = errors.Join(err, bad); err != nil {
+		return nil, err
+	}
+
+	src := &source{snap.area.Dx(), snap.area.Dy(), snap.read, snap.close}
+	if pic.Scale != 1 {
+		src = shrunk(src, pic.Width, pic.Height)
+	}
+	if o.Format == RGBA {
+		pic.raw = src
+		return &pic, nil
+	}
+	defer src.close()
+	if o.Format == JPEG {
+		pic.pieces, err = encodeJPEG(src)
+		return &pic, err
+	}
+	if cache == nil {
+		pic.pieces = encodePNG(src, newPNGCache(src.bands(), pic.Frame).bands)
+		return &pic, nil
+	}
+	pic.pieces = encodePNG(src, cache.bands)
+	snap.surface.keepPNG(cache, snap)
+	return &pic, nil
+}
+
+// region checks a caller's region, and makes an empty one the whole surface.
+func (f *surface) region(r image.Rectangle) (image.Rectangle, error) {
+	switch {
+	case r.Empty():
+		return f.img.Bounds(), nil
+	case !r.In(f.img.Bounds()):
+		return r, fmt.Errorf("%s reaches %w, which is %dx%d", describe(r), ErrOffScreen, f.img.Width, f.img.Height)
+	}
+	return r, nil
+}
+
+func describe(r image.Rectangle) string {
+	return fmt.Sprintf("%dx%d at %d,%d", r.Dx(), r.Dy(), r.Min.X, r.Min.Y)
+}
+
+func shrunk(src *source, width, height int) *source {
+	defer src.close()
+	small := pixel.New(width, height)
+	w := shrink.NewWriter(small, src.width, src.height)
+	for i := range src.bands() {
+		src.read(i, w.Write)
+	}
+	return &source{width, height, func(i int, use func(*pixel.Image)) {
+		rows := small.Crop(image.Rect(0, i*bandRows, width, (i+1)*bandRows))
+		use(&rows)
+	}, func() {}}
+}
+
+// Len returns how many bytes WriteTo writes.
+func (p *Picture) Len() (n int) {
+	if p.raw != nil {
+		return 4 * p.Width * p.Height
+	}
+	for _, piece := range p.pieces {
+		n += len(piece)
+	}
+	return n
+}
+
+// WriteTo writes the encoded picture. It may be called once. A slow w holds up no draw.
+func (p *Picture) WriteTo(w io.Writer) (total int64, err error) {
+	if p.raw != nil {
+		return writeRGBA(w, p.raw)
+	}
+	for _, piece := range p.pieces {
+		n, err := w.Write(piece)
+		if total += int64(n); err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// Close lets go of the surface. It may be called more than once.
+func (p *Picture) Close() {
+	if p.raw != nil {
+		p.raw.close()
+	}
+}
