@@ -3,12 +3,18 @@ package keymap
 import (
 	"embed"
 	"fmt"
+	"iter"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
-//go:embed layouts/*.txt
+//go:embed layouts/*.txt accents.txt keys.txt characters.txt
 var files embed.FS
 
 // Chord is keys that go down in order and come up in reverse.
@@ -20,14 +26,36 @@ type Layout struct {
 	chars map[rune][]Chord
 }
 
-// US returns the layout of a US keyboard.
-var US = sync.OnceValue(func() *Layout { return load("us") })
+// layouts loads each layout on first use.
+var layouts = sync.OnceValue(func() map[string]func() *Layout {
+	all := map[string]func() *Layout{}
+	entries, _ := files.ReadDir("layouts")
+	for _, entry := range entries {
+		name := strings.TrimSuffix(entry.Name(), ".txt")
+		all[name] = sync.OnceValue(func() *Layout { return load(name) })
+	}
+	return all
+})
 
-// Name returns the layout's XKB name.
-func (l *Layout) Name() string { return l.name }
+// Names returns the XKB name of every layout, sorted.
+func Names() []string { return slices.Sorted(maps.Keys(layouts())) }
+
+// Named returns the layout with an XKB name.
+func Named(name string) (*Layout, error) {
+	if get := layouts()[name]; get != nil {
+		return get(), nil
+	}
+	return nil, fmt.Errorf("there is no layout %.32q; the layouts are %s", name, strings.Join(Names(), ", "))
+}
+
+// US returns the layout of a US keyboard.
+func US() *Layout { return layouts()["us"]() }
 
 // Keys returns the chords that type r, or nil. The caller must not change them.
 func (l *Layout) Keys(r rune) []Chord { return l.chars[r] }
+
+// Chars returns every character that the layout can type, sorted.
+func (l *Layout) Chars() []rune { return slices.Sorted(maps.Keys(l.chars)) }
 
 // UntypableError reports a character that a layout lacks. Its message quotes the
 // character, so it is for whoever sent the text and never for a log.
@@ -43,10 +71,10 @@ func (e *UntypableError) Error() string {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Check returns the characters that typing text comes to, or an *UntypableError.
-// LF, CR and CRLF are each one Enter.
+// Check returns the characters that typing text comes to, or an *UntypableError. LF, CR and
+// CRLF are each one Enter, and a letter with a combining accent is the accented letter.
 func (l *Layout) Check(text string) ([]rune, error) {
-	chars := []rune(lineEnds.Replace(text))
+	chars := []rune(norm.NFC.String(lineEnds.Replace(text)))
 	for i, r := range chars {
 		if l.chars[r] == nil {
 			return nil, &UntypableError{Char: r, Index: i, Layout: l.name}
@@ -55,18 +83,69 @@ func (l *Layout) Check(text string) ([]rune, error) {
 	return chars, nil
 }
 
+// rows yields the first field and the others of each line of a data file, less its comments.
+func rows(path string) iter.Seq2[string, []string] {
+	data, _ := files.ReadFile(path)
+	return func(yield func(string, []string) bool) {
+		for line := range strings.Lines(string(data)) {
+			fields := strings.Fields(line)
+			if len(fields) > 0 && fields[0] != "#" && !yield(fields[0], fields[1:]) {
+				return
+			}
+		}
+	}
+}
+
+// hex reads a number of a data file.
+func hex(field string) uint16 {
+	n, err := strconv.ParseUint(field, 16, 16)
+	if err != nil {
+		panic("keymap: " + err.Error())
+	}
+	return uint16(n)
+}
+
 // levels holds the modifiers for each column of a layout file.
 var levels = []Chord{{}, {LeftShift}, {AltGr}, {AltGr, LeftShift}}
 
 func load(name string) *Layout {
-	data, _ := files.ReadFile("layouts/" + name + ".txt")
 	l := &Layout{name: name, chars: map[rune][]Chord{' ': {{Space}}, '\t': {{Tab}}, '\n': {{Enter}}}}
-	for line := range strings.Lines(string(data)) {
-		fields := strings.Fields(line)
-		code, _ := strconv.ParseUint(fields[0], 16, 16)
-		for level, symbol := range fields[1:] {
-			l.chars[[]rune(symbol)[0]] = []Chord{append(append(Chord{}, levels[level]...), Code(code))}
+	dead := map[string]Chord{}
+	for code, symbols := range rows("layouts/" + name + ".txt") {
+		for level, symbol := range symbols {
+			chord := append(slices.Clone(levels[level]), Code(hex(code)))
+			if chars := []rune(symbol); len(chars) == 1 {
+				l.chars[chars[0]] = []Chord{chord}
+			} else {
+				dead[symbol] = chord
+			}
+		}
+	}
+	for accent, pairs := range rows("accents.txt") {
+		if dead[accent] != nil {
+			l.compose(dead[accent], pairs)
 		}
 	}
 	return l
+}
+
+// compose adds what a dead key makes, where no key types it directly.
+func (l *Layout) compose(dead Chord, pairs []string) {
+	add := func(result rune, second Chord) {
+		if l.chars[result] == nil {
+			l.chars[result] = []Chord{dead, second}
+		}
+	}
+	for _, pair := range pairs {
+		chars := []rune(pair)
+		switch base, result := chars[0], chars[1]; base {
+		case '_':
+			add(result, Chord{Space})
+		case result:
+			add(result, dead)
+		default:
+			add(result, l.chars[base][0])
+			add(unicode.ToUpper(result), l.chars[unicode.ToUpper(base)][0])
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"image"
 	"slices"
 	"time"
 
@@ -19,11 +18,8 @@ type device struct {
 	lights  lights
 	motions motions
 
-	// Where an absolute pointer was last put.
-	placed   bool
-	position image.Point
-	screen   image.Point
-	display  uint8
+	pointer Position // where an absolute pointer was last put
+	placed  bool
 }
 
 // hold is a key or button that is down.

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"image"
 	"slices"
 	"time"
 
@@ -10,8 +9,9 @@ import (
 
 // Job is input that goes out whole, with no other input in between.
 type Job struct {
-	steps []step
-	sweep sweep
+	steps  []step
+	sweep  sweep
+	before func()
 
 	// For a Text.
 	layout *keymap.Layout
@@ -51,12 +51,17 @@ type step struct {
 	op      op
 	control control
 	unpaced bool   // the job keeps a pace of its own
-	display uint8  // for opPlace
 	char    bool   // it completes a character
 	owner   *Owner // who holds the control after opDown, if not the job's owner
 	rest    time.Duration
-	point   image.Point
-	screen  image.Point // for opPlace: the size of the display
+	at      Position // for opShift, a distance
+}
+
+// Before returns the job with f to be called just before its first message is written, once
+// any pacing is over. f must not block.
+func (j Job) Before(f func()) Job {
+	j.before = f
+	return j
 }
 
 func keyStep(o op, key keymap.Code) step { return step{op: o, control: control{key: key}} }

@@ -99,7 +99,11 @@ func (q *Queue) send(t *Ticket, kind uint16) {
 	dev, sent := q.dev, t.sent
 	q.mu.Unlock()
 	if sent.At.IsZero() {
-		sent.Frame, sent.At = q.frame(), time.Now()
+		sent.Serial, sent.Frame = t.serial, q.frame()
+		if t.job.before != nil {
+			t.job.before()
+		}
+		sent.At = time.Now()
 	}
 	err := dev.ch.Send(kind, q.body)
 	sent.End = time.Now()
@@ -216,19 +220,19 @@ func (q *Queue) composeMove(s step, now time.Time) (uint16, error) {
 	case s.op == opPlace && !q.absolute:
 		return 0, ErrRelativePointer
 	case s.op == opPlace:
-		dev.placed, dev.position, dev.screen, dev.display = true, s.point, s.screen, s.display
+		dev.placed, dev.pointer = true, s.at
 	case !q.absolute:
 		dev.motions.add(now)
-		q.body = wire.Body(q.body).I32(int32(s.point.X)).I32(int32(s.point.Y)).U16(dev.buttonMask())
+		q.body = wire.Body(q.body).I32(int32(s.at.X)).I32(int32(s.at.Y)).U16(dev.buttonMask())
 		return wire.InputsMouseMotion, nil
 	case !dev.placed:
 		return 0, ErrNoPosition
 	default:
 		// Like a real mouse, it stops at the edge.
-		p := dev.position.Add(s.point)
-		dev.position = image.Pt(max(min(p.X, dev.screen.X-1), 0), max(min(p.Y, dev.screen.Y-1), 0))
+		p, size := dev.pointer.Add(s.at.Point), dev.pointer.Display.Size
+		dev.pointer.Point = image.Pt(max(min(p.X, size.X-1), 0), max(min(p.Y, size.Y-1), 0))
 	}
 	dev.motions.add(now)
-	q.body = wire.Body(q.body).U32(uint32(dev.position.X)).U32(uint32(dev.position.Y)).U16(dev.buttonMask()).U8(dev.display)
+	q.body = wire.Body(q.body).U32(uint32(dev.pointer.X)).U32(uint32(dev.pointer.Y)).U16(dev.buttonMask()).U8(dev.pointer.Display.ID)
 	return wire.InputsMousePosition, nil
 }

@@ -36,10 +36,11 @@ var (
 
 // Sent says when a job went out.
 type Sent struct {
-	Frame uint64    // the screen's frame just before the first message
-	At    time.Time // just before the first message; zero if nothing was sent
-	End   time.Time // just after the last message
-	Chars int       // characters typed, for a Text
+	Serial uint64    // rises with each job, from 1
+	Frame  uint64    // the screen's frame just before the first message
+	At     time.Time // just before the first message; zero if nothing was sent
+	End    time.Time // just after the last message
+	Chars  int       // characters typed, for a Text
 }
 
 // Queue sends jobs one at a time, in the order of their submission. It has no goroutine:
