@@ -26,16 +26,21 @@ var exactNumbers = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsonte
 	if err != nil {
 		return err
 	}
+	*v, err = Number(text)
+	return err
+}))
+
+// Number takes a JSON number as written, unless it is too large to judge.
+func Number(text []byte) (stdjson.Number, error) {
 	var exponent []byte
 	if i := bytes.IndexAny(text, "eE"); i >= 0 {
 		exponent = bytes.TrimLeft(text[i+1:], "+-0")
 	}
 	if len(text) > maxNumberLength || len(exponent) > maxExponentDigits {
-		return fmt.Errorf("the number %.24s is out of range", text)
+		return "", fmt.Errorf("the number %.24s is out of range", text)
 	}
-	*v = stdjson.Number(text)
-	return nil
-}))
+	return stdjson.Number(text), nil
+}
 
 func parse(text []byte) (value any, err error) {
 	err = json.Unmarshal(text, &value, exactNumbers)
