@@ -1,0 +1,89 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/spicectl/spicectl/pkg/control"
+	"github.com/spicectl/spicectl/schema"
+)
+
+// Verb is an entry of the generated table.
+type Verb struct {
+	Name   string
+	Effect schema.Effect
+
+	invoke       func(ctx context.Context, h Handler, params []byte) (result any, err error)
+	payloadField string // the result's field of bytes, if it has one
+	payload      func(result any) *[]byte
+
+	load sync.Once
+	spec *schema.Verb
+}
+
+// Call is one request, from its start until its reply is written.
+type Call struct {
+	ID control.RequestID
+	// OnDetach lets the next request start. A face sets it.
+	OnDetach func()
+	// Err is the verb's failure, once it has run.
+	Err *control.Error
+
+	verb        *Verb
+	result      any // a pointer to the verb's result, or nil if it has no fields
+	payload     io.WriterTo
+	payloadSize int
+	afterReply  func()
+}
+
+type callKey struct{}
+
+// CallOf returns the call that a verb's context belongs to. The context itself ends when
+// the client gives up the request or leaves, and may end as soon as the verb is over.
+func CallOf(ctx context.Context) *Call { return ctx.Value(callKey{}).(*Call) }
+
+// Detach lets later requests start. A verb calls it once its place in the input queue is
+// fixed, before it waits.
+func (c *Call) Detach() {
+	if f := c.OnDetach; f != nil {
+		c.OnDetach = nil
+		f()
+	}
+}
+
+// AfterReply has f run once the reply is ahead of anything else that the client is sent,
+// and any stream has been read. It must not block.
+func (c *Call) AfterReply(f func()) { c.afterReply = f }
+
+// Stream supplies the result's field of bytes, so that they need never be held in one piece.
+// from is read at most once, after the verb returns; free it in [Call.AfterReply].
+func (c *Call) Stream(size int, from io.WriterTo) { c.payloadSize, c.payload = size, from }
+
+// Run validates params, which are JSON or nil, and calls the verb. The face then sends the
+// reply and calls [Call.Replied]. params are not used after a Detach.
+func (c *Call) Run(ctx context.Context, h Handler, v *Verb, params []byte) {
+	c.verb = v
+	params, err := v.check(params)
+	if err == nil {
+		c.result, err = v.invoke(context.WithValue(ctx, callKey{}, c), h, params)
+	}
+	if err == nil {
+		return
+	}
+	if coded, ok := errors.AsType[*control.Error](err); ok {
+		c.Err = coded
+	} else if ctx.Err() != nil {
+		c.Err = control.Errorf(control.ErrCancelled, "%v", context.Cause(ctx))
+	} else {
+		c.Err = control.Errorf(h.Code(err), "%v", err)
+	}
+}
+
+// Replied runs the verb's hook.
+func (c *Call) Replied() {
+	if c.afterReply != nil {
+		c.afterReply()
+	}
+}

@@ -1,0 +1,12 @@
+// Package control is the control protocol in Go: its types and errors, and a [Client] that
+// works the same over every [Transport]. [Dial] reaches any 1.x server on its control socket.
+//
+// The types and verbs are generated from the schemas. The package knows no SPICE.
+package control
+
+func orDefault[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}
