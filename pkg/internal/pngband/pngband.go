@@ -26,6 +26,7 @@ func (b Band) Size() int { return len(b.chunk) }
 // encoder is scratch space. All sessions share a pool of it, and an idle process keeps none.
 type encoder struct {
 	tokens []token
+	row    []uint32
 	out    []byte
 	code   code
 }
@@ -37,7 +38,7 @@ var encoders = sync.Pool{New: func() any { return new(encoder) }}
 func Encode(lend func(read func(rows *pixel.Image))) Band {
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
-	lend(func(rows *pixel.Image) { e.tokens = tokenize(e.tokens, rows) })
+	lend(e.tokenize)
 	e.code.fit(e.tokens)
 
 	w := bitWriter{buf: e.out, pos: chunkHeader}

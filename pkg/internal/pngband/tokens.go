@@ -2,6 +2,7 @@ package pngband
 
 import (
 	"bytes"
+	"slices"
 	"unsafe"
 
 	"github.com/spicectl/spicectl/pkg/session/pixel"
@@ -21,26 +22,22 @@ const (
 	colours   = pixel.RGB<<32 | pixel.RGB
 	pairBytes = 6
 	maxRun    = 258 / pairBytes // pairs in deflate's longest match
-
-	filterSub, filterUp = 1, 2
 )
 
-// tokenize filters rows into buf. The first row leans on its left and the rest on the row above,
-// so nothing outside the band is needed.
-func tokenize(buf []token, rows *pixel.Image) []token {
-	if most := rows.Height * (rows.Width/2 + 2); cap(buf) < most {
-		buf = make([]token, most)
-	}
-	buf = buf[:cap(buf)]
-	filter, above := token(filterSub), append(make([]uint32, 1, rows.Width+1), rows.Row(0)...)[:rows.Width]
-	n := 0
+// tokenize filters rows. The first leans only on its left, so nothing outside the band is needed.
+func (e *encoder) tokenize(rows *pixel.Image) {
+	most := rows.Height * (rows.Width/2 + 2)
+	buf := slices.Grow(e.tokens[:0], most)[:most]
+	e.row = slices.Grow(e.row[:0], rows.Width)[:rows.Width]
+	var above []uint32
+	n, f, rest := 0, filterSub, chooseFilter(rows)
 	for y := range rows.Height {
 		row := rows.Row(y)
-		buf[n] = filterToken | filter
-		n += 1 + tokenizeRow(buf[n+1:], row, above)
-		filter, above = filterUp, row
+		buf[n] = filterToken | token(f)
+		n += 1 + tokenizeRow(buf[n+1:], row, f.predict(e.row, row, above))
+		f, above = rest, row
 	}
-	return buf[:n]
+	e.tokens = buf[:n]
 }
 
 func tokenizeRow(buf []token, row, base []uint32) (n int) {
@@ -78,12 +75,6 @@ func tokenizePairs(buf []token, row, base []uint64) (n int) {
 		buf[n] = runToken | token(i-start)
 	}
 	return n
-}
-
-// subtract takes each colour byte of b from that of a, with no borrow between bytes.
-func subtract(a, b uint64) uint64 {
-	const high = 0x8080808080808080
-	return (((a | high) - (b &^ high)) ^ ((a ^ ^b) & high)) & colours
 }
 
 // asPairs views pixels two at a time. Every supported platform allows the unaligned loads.
