@@ -29,7 +29,8 @@ func (d *Decoder) GLZ(data []byte, width, height int) (pixel.Image, error) {
 		return pixel.Image{}, wire.Malformed("GLZ image %d has a window of %d images", id, reach)
 	}
 
-	d.history.start(d, id, m.unit)
+	d.history.decoder, d.history.id, d.history.unit = d, id, m.unit
+	defer clear(d.history.recent[:])
 	p, err := d.unpackPlanes(m, data[header:], (*colourHistory)(&d.history), (*alphaHistory)(&d.history))
 	if err != nil {
 		return pixel.Image{}, err
@@ -91,40 +92,31 @@ type history struct {
 	id      uint64
 	unit    unit
 	recent  [256]struct {
-		of, back uint64 // valid while of is this decoder's count of images
-		planes   [2][]byte
+		back   uint32
+		planes planes
 	}
-	count uint64
-}
-
-func (h *history) start(d *Decoder, id uint64, u unit) {
-	h.decoder, h.id, h.unit = d, id, u
-	h.count++
 }
 
 func (h *history) find(back uint32, plane int) ([]byte, error) {
 	slot := &h.recent[uint8(back)]
-	if slot.of == h.count && slot.back == uint64(back) {
-		return slot.planes[plane], nil
-	}
-	if uint64(back) > h.id {
-		return nil, wire.Malformed("GLZ image %d refers to the one %d before it", h.id, back)
-	}
-	e, err := h.decoder.window.get(h.id - uint64(back))
-	if err != nil {
-		return nil, err
-	}
-	slot.of, slot.back, slot.planes = h.count, uint64(back), [2][]byte{}
-	for i, b := range e.planes {
-		if b != nil {
-			h.decoder.held = append(h.decoder.held, b)
-			slot.planes[i] = b.bytes
+	if slot.back != back {
+		if uint64(back) > h.id {
+			return nil, wire.Malformed("GLZ image %d refers to the one %d before it", h.id, back)
 		}
+		e, err := h.decoder.window.get(h.id - uint64(back))
+		if err != nil {
+			return nil, err
+		}
+		e.each(func(b *buffer) { h.decoder.held = append(h.decoder.held, b) })
+		if e.unit != h.unit {
+			return nil, wire.Malformed("GLZ image %d refers to one of another depth", h.id)
+		}
+		slot.back, slot.planes = back, e.planes
 	}
-	if e.unit != h.unit {
-		return nil, wire.Malformed("GLZ image %d refers to one of another depth", h.id)
+	if slot.planes[plane] == nil {
+		return nil, wire.Malformed("GLZ image %d refers to the alpha of an opaque one", h.id)
 	}
-	return slot.planes[plane], nil
+	return slot.planes[plane].bytes, nil
 }
 
 type (
