@@ -20,6 +20,10 @@ import (
 
 var judge = validate.New(schema.FS)
 
+// anyNames leaves repeated names to paramReader, which minds only the known ones.
+// Remembering every name of a huge line would cost many times its size.
+var anyNames = jsontext.AllowDuplicateNames(true)
+
 // Schema returns the verb's schema, which is read on first use.
 func (v *Verb) Schema() *schema.Verb {
 	v.load.Do(func() {
@@ -37,7 +41,7 @@ func (v *Verb) check(params []byte) ([]byte, error) {
 		params = []byte("{}")
 	}
 	spec := v.Schema()
-	r := paramReader{dec: jsontext.NewDecoder(bytes.NewBuffer(params))}
+	r := paramReader{dec: jsontext.NewDecoder(bytes.NewBuffer(params), anyNames)}
 	value, err := r.read(spec.Params)
 	if err != nil {
 		return nil, badParams(r.dec.StackPointer(), err)
@@ -114,8 +118,11 @@ func (r *paramReader) object(n *schema.Node) (any, error) {
 		if key, err = r.dec.ReadToken(); err != nil || key.Kind() == '}' {
 			break
 		}
-		if name := key.String(); n.Properties.Get(name) != nil {
-			object[name], err = r.read(n.Properties.Get(name))
+		name := key.String()
+		if _, seen := object[name]; seen {
+			err = errors.New("given twice")
+		} else if field := n.Properties.Get(name); field != nil {
+			object[name], err = r.read(field)
 		} else {
 			err = r.dec.SkipValue()
 		}
@@ -159,7 +166,7 @@ func (r *paramReader) number(n *schema.Node) (any, error) {
 
 // decode fills a verb's params from validated JSON. Only bad base64 is left to fail.
 func decode(params []byte, p any) error {
-	err := json.Unmarshal(params, p)
+	err := json.Unmarshal(params, p, anyNames)
 	if fault, ok := errors.AsType[*json.SemanticError](err); ok {
 		return badParams(fault.JSONPointer, fault.Err)
 	}

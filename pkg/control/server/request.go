@@ -25,9 +25,7 @@ var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 // parseRequest reads an envelope. On failure it still gives the id, if it met one.
 func parseRequest(line []byte) (request, error) {
 	dec := decoders.Get().(*jsontext.Decoder)
-	// Repeated names are found later, among the known ones: remembering every name of a
-	// huge line would cost many times its size.
-	dec.Reset(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true))
+	dec.Reset(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true)) // read minds the known names
 	var req request
 	err := req.read(dec, line)
 	dec.Reset(&bytes.Buffer{})
