@@ -87,6 +87,7 @@ func (s *socket) roundTrip(ctx context.Context, id RequestID, method string, par
 	if err != nil {
 		return Errorf(ErrBadParams, "%v", err)
 	}
+	line = append(line, '\n')
 	replies := make(chan serverLine, 1)
 	s.mu.Lock()
 	s.pending[id] = replies
@@ -95,7 +96,7 @@ func (s *socket) roundTrip(ctx context.Context, id RequestID, method string, par
 
 	for outgoing := s.outgoing; ; {
 		select {
-		case outgoing <- append(line, '\n'):
+		case outgoing <- line:
 			outgoing = nil
 		case reply := <-replies:
 			return reply.into(result)
