@@ -1,10 +1,11 @@
 package lab_test
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"image"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,17 +16,21 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestKeysGuestOverTLSWithATicket(t *testing.T) {
-	certs := lab.TLS(t, "vm.test")
-	vm := lab.Keys(t, lab.Options{VGA: "std", Password: "a,b c", TLS: certs, TLSOnly: true})
+func TestKeysGuestWithTLSAndATicket(t *testing.T) {
+	certs := lab.TLS(t, "vm.test", "127.0.0.1")
+	vm := lab.Keys(t, lab.Options{VGA: "std", Password: "a,b c", TLS: certs})
 	lab.Check(t, vm.SendKeys("a", "left"))
 	vm.ExpectKeys(t, 0x1E, 0x9E, 0xE0, 0x4B, 0xE0, 0xCB)
 
 	lab.Need(t, "spicy-screenshot")
 	lab.ExpectPicture(t, vm.Picture, func() (image.Image, error) {
-		return lab.SpicyScreenshot(vm.URL(), "--password=a,b c",
-			"--spice-ca-file="+filepath.Join(vm.Dir, "ca-cert.pem"), "--spice-host-subject="+certs.Subject)
+		return lab.SpicyScreenshot("spice://"+vm.Addr(), "--password=a,b c")
 	})
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(certs.CA)
+	conn, err := tls.Dial("tcp", fmt.Sprint("127.0.0.1:", vm.TLSPort), &tls.Config{RootCAs: roots})
+	lab.Check(t, err)
+	conn.Close()
 	if _, err := vm.QMP("no-such-command", nil); err == nil {
 		t.Error("an unknown QMP command succeeded")
 	}
