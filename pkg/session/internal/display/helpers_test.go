@@ -1,0 +1,106 @@
+package display
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"image"
+	"image/draw"
+	"io"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+	"github.com/spicectl/spicectl/pkg/session/pixel"
+	"github.com/spicectl/spicectl/pkg/session/screen"
+)
+
+var update = flag.Bool("update", false, "refresh testdata from the real servers and spice-gtk")
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// script is a channel that says what it is given, and then ends.
+type script struct {
+	messages []wire.Message
+	serial   uint64
+	sent     []wire.Message
+	old      bool   // the server has no capabilities
+	atEnd    func() // runs while the channel is still up
+}
+
+func (s *script) Read() (wire.Message, error) {
+	if len(s.messages) == 0 {
+		if s.atEnd != nil {
+			s.atEnd()
+		}
+		return wire.Message{}, io.EOF
+	}
+	m := s.messages[0]
+	s.messages, s.serial = s.messages[1:], s.serial+1
+	m.Serial = s.serial
+	return m, nil
+}
+
+func (s *script) Send(kind uint16, body []byte) error {
+	s.sent = append(s.sent, wire.Message{Type: kind, Body: body})
+	return nil
+}
+
+func (s *script) PeerHas(uint) bool { return !s.old }
+
+func newSet(o Options) *Set {
+	scr := screen.New()
+	scr.Resume()
+	return New(scr, o)
+}
+
+// play runs messages on display 0 of a new Set, and fails the test if one is refused.
+func play(t testing.TB, messages ...wire.Message) *Set {
+	t.Helper()
+	s := newSet(Options{})
+	if err := s.Run(0, &script{messages: messages}); !errors.Is(err, io.EOF) {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func (s *Set) pixels(id screen.ID) (out *pixel.Image, err error) {
+	err = s.screen.View(context.Background(), id, func(v *screen.View) {
+		out = pixel.New(v.Width, v.Height)
+		for y := range v.Height {
+			for x, c := range v.Image.Row(y) {
+				out.Row(y)[x] = c & pixel.RGB
+			}
+		}
+	})
+	return out, err
+}
+
+func (s *Set) picture() (image.Image, error) { return s.pixels(screen.ID{}) }
+
+func (s *Set) shown(t testing.TB) *pixel.Image {
+	t.Helper()
+	return must(s.pixels(screen.ID{}))(t)
+}
+
+func must[T any](v T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		check(t, err)
+		return v
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func toRGBA(m image.Image) *image.RGBA {
+	out := image.NewRGBA(m.Bounds())
+	draw.Draw(out, out.Rect, m, out.Rect.Min, draw.Src)
+	return out
+}
