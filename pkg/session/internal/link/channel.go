@@ -1,8 +1,11 @@
 package link
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"sync/atomic"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
@@ -17,6 +20,7 @@ type Channel struct {
 	caps   wire.CapSet
 	heard  func()
 	log    *slog.Logger
+	deaf   atomic.Bool // a write has timed out
 
 	window, unacked uint32         // the server wants an ACK for each window of messages
 	packed          []wire.Message // taken from a list, and not yet returned
@@ -27,7 +31,20 @@ func (c *Channel) PeerHas(capability uint) bool { return c.caps.Has(capability) 
 
 // Send writes one message. It may be called from any goroutine.
 func (c *Channel) Send(kind uint16, body []byte) error {
-	return socketError(c.framer.Send(kind, body))
+	err := c.framer.Send(kind, body)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		// Part of the message may have gone, so nothing can follow it.
+		c.deaf.Store(true)
+		c.framer.Close()
+	}
+	return c.explain(err)
+}
+
+func (c *Channel) explain(err error) error {
+	if err != nil && c.deaf.Load() {
+		return fmt.Errorf("%w, and has stopped reading", ErrSilent)
+	}
+	return socketError(err)
 }
 
 // Close closes the socket, which ends any Read or Send.
@@ -56,7 +73,7 @@ func (c *Channel) next() (wire.Message, error) {
 		c.packed = nil // or they would keep a borrowed buffer alive
 		m, err := c.framer.Read()
 		if err != nil {
-			return m, socketError(err)
+			return m, c.explain(err)
 		}
 		if c.heard != nil {
 			c.heard()

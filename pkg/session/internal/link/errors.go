@@ -17,8 +17,10 @@ var (
 	ErrHangUp   = errors.New("the server closed the connection")
 	ErrSilent   = errors.New("the server has said nothing")
 
-	ErrNeedTLS   = errors.New("the server offers it only over TLS")
-	ErrNeedPlain = errors.New("the server offers it only without TLS")
+	ErrNoSession    = errors.New("the server no longer knows this session: another viewer may have taken the console")
+	ErrLongPassword = fmt.Errorf("the password is too long: SPICE carries at most %d bytes", maxPassword)
+	ErrNeedTLS      = errors.New("the server offers it only over TLS")
+	ErrNeedPlain    = errors.New("the server offers it only without TLS")
 )
 
 // notSPICE names the protocols that are mistaken for SPICE, by their first bytes.
@@ -33,7 +35,7 @@ func notSPICE(greeting []byte) error {
 	return fmt.Errorf("%w: it began with %+q", ErrNotSPICE, greeting[:len(wire.LinkMagic)])
 }
 
-func refusal(result wire.LinkResult, hasPassword bool) error {
+func refusal(result wire.LinkResult) error {
 	switch {
 	case result == wire.LinkOK:
 		return nil
@@ -41,12 +43,10 @@ func refusal(result wire.LinkResult, hasPassword bool) error {
 		return ErrNeedTLS
 	case result == wire.LinkNeedUnsecured:
 		return ErrNeedPlain
-	case result == wire.LinkPermissionDenied && hasPassword:
-		return fmt.Errorf("%w: it is wrong, or the ticket may have expired; get a new one", ErrTicket)
 	case result == wire.LinkPermissionDenied:
-		return fmt.Errorf("%w: it needs one and none was given; use --password-file or a console file", ErrTicket)
+		return ErrTicket
 	case result == wire.LinkBadConnectionID:
-		return fmt.Errorf("%w: it no longer knows this session (%v)", ErrHangUp, result)
+		return ErrNoSession
 	}
 	return fmt.Errorf("the server refused the link: %v", result)
 }

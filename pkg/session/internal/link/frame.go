@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"time"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
@@ -54,6 +55,7 @@ type Framer struct {
 	sending sync.Mutex
 	sent    uint64
 	out     wire.Body
+	due     time.Time // the write deadline
 }
 
 // NewFramer frames conn, with mini headers if both sides announced them. It refuses a
@@ -96,6 +98,12 @@ func (f *Framer) Read() (wire.Message, error) {
 func (f *Framer) Send(kind uint16, body []byte) error {
 	f.sending.Lock()
 	defer f.sending.Unlock()
+	// Moving a deadline can wake the poller, which a key should not wait for. So it is set
+	// twice as far ahead as needed, and moved only when half of that has gone.
+	if stall := f.in.stall; stall > 0 && time.Until(f.due) < stall {
+		f.due = time.Now().Add(2 * stall)
+		_ = f.conn.SetWriteDeadline(f.due) // fails only on a closed socket, which Write reports
+	}
 	f.sent++
 	if f.mini {
 		f.out = f.out[:0].U16(kind).U32(uint32(len(body)))

@@ -25,7 +25,7 @@ type Options struct {
 	Session  uint32 // from the main channel's INIT; 0 for the main channel itself
 	Caps     []uint
 	Password string
-	Stall    time.Duration // how long a message may pause once it has begun; 0 is for ever
+	Stall    time.Duration // how long a message may pause once it has begun, either way; 0 is for ever
 	Heard    func()        // if set, called by Read for every message, pings included
 	Logger   *slog.Logger  // if set, takes the server's notices
 }
@@ -61,7 +61,7 @@ func messageLimit(t wire.ChannelType) int {
 
 func handshake(conn net.Conn, o Options) (reply wire.LinkReply, err error) {
 	if len(o.Password) > maxPassword {
-		return reply, fmt.Errorf("%w: a SPICE password has at most %d bytes", ErrTicket, maxPassword)
+		return reply, ErrLongPassword
 	}
 	request := wire.LinkRequest{
 		Session: o.Session,
@@ -82,7 +82,7 @@ func handshake(conn net.Conn, o Options) (reply wire.LinkReply, err error) {
 	if reply, err = wire.ParseLinkReply(packet); err != nil {
 		return reply, fmt.Errorf("link reply: %w", err)
 	}
-	if err := refusal(reply.Result, o.Password != ""); err != nil {
+	if err := refusal(reply.Result); err != nil {
 		return reply, err
 	}
 	return reply, authenticate(conn, reply, o.Password)
@@ -112,5 +112,5 @@ func authenticate(conn net.Conn, reply wire.LinkReply, password string) error {
 	if _, err := io.ReadFull(conn, result[:]); err != nil {
 		return err
 	}
-	return refusal(wire.LinkResult(wire.NewReader(result[:]).U32()), password != "")
+	return refusal(wire.LinkResult(wire.NewReader(result[:]).U32()))
 }

@@ -1,0 +1,135 @@
+package session_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"image"
+	"image/png"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spicectl/spicectl/conformance/lab"
+	"github.com/spicectl/spicectl/pkg/internal/keymap"
+	"github.com/spicectl/spicectl/pkg/session"
+	"github.com/spicectl/spicectl/pkg/session/input"
+	"github.com/spicectl/spicectl/pkg/session/screen"
+	"github.com/spicectl/spicectl/pkg/session/target"
+)
+
+func targetOf(e lab.Endpoint) *target.Target {
+	return &target.Target{Host: "127.0.0.1", Port: e.Port, UnixPath: e.UnixPath, Password: target.NewSecret(e.Password)}
+}
+
+func patient(t testing.TB) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), lab.Patience)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// watched is a session with a record of its states.
+type watched struct {
+	*session.Session
+	t      testing.TB
+	states chan session.State
+}
+
+// gated holds a session back until its listeners are in place.
+type gated struct {
+	target.Source
+	open chan struct{}
+}
+
+func (g gated) Resolve(ctx context.Context) (*target.Target, error) {
+	<-g.open
+	return g.Source.Resolve(ctx)
+}
+
+func begin(t testing.TB, source target.Source, o session.Options) *watched {
+	gate := gated{source, make(chan struct{})}
+	s := &watched{session.Start(gate, o), t, make(chan session.State, 100)}
+	s.OnState(func(state session.State) { s.states <- state })
+	close(gate.open)
+	t.Cleanup(s.Close)
+	return s
+}
+
+func connect(t testing.TB, source target.Source, o session.Options) *watched {
+	t.Helper()
+	s := begin(t, source, o)
+	lab.Check(t, s.Ready(patient(t)))
+	s.expectUp()
+	return s
+}
+
+func receive[T any](t testing.TB, c <-chan T) T {
+	t.Helper()
+	select {
+	case v := <-c:
+		return v
+	case <-time.After(lab.Patience):
+		t.Fatalf("no %T arrived", *new(T))
+		panic("unreachable")
+	}
+}
+
+func (s *watched) expectUp() {
+	s.t.Helper()
+	if state := receive(s.t, s.states); !state.Connected {
+		s.t.Fatalf("state = %+v, want connected", state)
+	}
+}
+
+func (s *watched) expectReconnecting(words ...string) {
+	s.t.Helper()
+	state := receive(s.t, s.states)
+	if state.Connected || !state.Reconnecting {
+		s.t.Fatalf("state = %+v, want reconnecting", state)
+	}
+	expectError(s.t, state.Reason, nil, words...)
+}
+
+// expectEnd waits for the last state, and returns its reason.
+func (s *watched) expectEnd(failed bool, words ...string) error {
+	s.t.Helper()
+	state := receive(s.t, s.states)
+	if state.Connected || state.Reconnecting {
+		s.t.Fatalf("state = %+v, want the end", state)
+	}
+	expectError(s.t, state.Reason, nil, words...)
+	receive(s.t, s.Done())
+	if (s.Err() != nil) != failed {
+		s.t.Fatalf("Err() = %v after %q; want a failure: %v", s.Err(), state.Reason, failed)
+	}
+	return state.Reason
+}
+
+func expectError(t testing.TB, err, kind error, words ...string) {
+	t.Helper()
+	if err == nil || kind != nil && !errors.Is(err, kind) {
+		t.Fatalf("error = %v, want %v with %q", err, kind, words)
+	}
+	for _, w := range words {
+		if !strings.Contains(err.Error(), w) {
+			t.Fatalf("error = %q, want it to hold %q", err, w)
+		}
+	}
+}
+
+func (s *watched) picture() (image.Image, error) {
+	p, err := s.Screen().Screenshot(patient(s.t), screen.ID{}, screen.PNG)
+	if err != nil {
+		return nil, err
+	}
+	return png.Decode(bytes.NewReader(bytes.Join(p.Parts, nil)))
+}
+
+// pressA sends 1E 9E.
+func (s *watched) pressA() error {
+	code, err := keymap.FromScancode(0x1E)
+	if err == nil {
+		_, err = s.Input().NewOwner().Do(patient(s.t), input.KeyPress(code))
+	}
+	return err
+}

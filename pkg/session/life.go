@@ -1,0 +1,189 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/spicectl/spicectl/pkg/session/internal/link"
+	"github.com/spicectl/spicectl/pkg/session/internal/wire"
+	"github.com/spicectl/spicectl/pkg/session/target"
+)
+
+// The pause between attempts doubles from the first to the last. A connection that has
+// lasted for settled is taken as sound, and the pauses start again.
+const (
+	firstPause = 100 * time.Millisecond
+	lastPause  = 5 * time.Second
+	settled    = 30 * time.Second
+)
+
+// live connects, and connects again for as long as it should. It returns whether the
+// session ends in failure, and why it ends.
+func (s *Session) live(ctx context.Context) (failed bool, reason error) {
+	if err := s.options.Check(); err != nil {
+		return true, err
+	}
+	var (
+		move    migration
+		pause   time.Duration
+		worked  bool // some connection has come up
+		mending bool // the last connection was given up for the sake of one channel
+	)
+	for {
+		c := &connection{Session: s}
+		if s.options.Reconnect {
+			// A display that fails again at once, as under gl=on, is lived without.
+			if c.mendAfter = time.Now(); mending {
+				c.mendAfter = c.mendAfter.Add(settled)
+			}
+		}
+		given, err := s.source.Resolve(ctx)
+		if err == nil {
+			c.target, err = move.apply(given, s.options.AllowPlaintext)
+		}
+		if err == nil {
+			err = c.serve(ctx)
+		}
+		if ctx.Err() != nil {
+			return false, errClosed
+		}
+		wasUp := !c.upAt.IsZero()
+		worked, mending = worked || wasUp, errors.As(err, new(sideFailure))
+		dropped := wasUp && !mending && errors.Is(err, link.ErrHangUp)
+		if c.movedTo != nil {
+			move, pause = migration{from: addressOf(given), to: c.movedTo}, 0
+		}
+		switch {
+		case dropped:
+			err = fmt.Errorf("%w: the VM stopped, or another viewer took the console", err)
+		case !wasUp && c.target != nil:
+			err = fmt.Errorf("cannot connect to %v: %w", c.target, err)
+		}
+		if !s.options.Reconnect || !worked || permanent(err) {
+			return !dropped && c.movedTo == nil, err
+		}
+		s.suspend(err)
+		if dropped && c.taken(ctx, move) {
+			return false, ErrTaken
+		}
+
+		if wasUp && time.Since(c.upAt) > settled {
+			pause = 0
+		}
+		pause = min(max(2*pause, firstPause), lastPause)
+		select {
+		case <-time.After(pause/2 + rand.N(pause/2)): // sessions that were lost together spread out
+		case <-ctx.Done():
+			return false, errClosed
+		}
+	}
+}
+
+// taken reports whether the server that just hung up is still running, which is all that shows
+// that another viewer evicted us. It asks by linking a side channel under the old session's id,
+// since that, unlike a main channel, evicts nobody.
+func (c *connection) taken(ctx context.Context, move migration) bool {
+	ask := func(t *target.Target) error {
+		ch, _, err := c.open(ctx, t, link.Options{Channel: wire.ChannelID{Type: wire.ChannelInputs}, Session: c.id})
+		if err == nil {
+			ch.Close() // the server still has our session, so it was the path that broke
+		}
+		return err
+	}
+	err := ask(c.target)
+	if target.Permanent(err) { // the proxy's ticket has expired since
+		if fresh, failure := c.source.Resolve(ctx); failure == nil {
+			if fresh, failure = move.apply(fresh, c.options.AllowPlaintext); failure == nil {
+				err = ask(fresh)
+			}
+		}
+	}
+	return errors.Is(err, link.ErrNoSession) || errors.Is(err, link.ErrTicket)
+}
+
+// up announces a connection whose main channel has begun.
+func (s *Session) up(c *connection) {
+	s.screen.Resume()
+	s.input.Resume()
+	s.mu.Lock()
+	s.conn, s.down = c, nil
+	s.mu.Unlock()
+	s.log.Info("connected", "target", c.target.String())
+	s.states.Emit(State{Connected: true, At: time.Now()})
+}
+
+// offline wraps the reason for a lost connection as its users get it.
+func (s *Session) offline(reason error) error {
+	if s.options.Reconnect {
+		return fmt.Errorf("%w: %w", ErrNotConnected, reason)
+	}
+	return fmt.Errorf("%w: %w", ErrEnded, reason)
+}
+
+// suspend announces a lost connection or a failed attempt, when another will follow.
+func (s *Session) suspend(reason error) {
+	down := s.offline(reason)
+	was := s.setDown(down)
+	s.screen.Suspend(down)
+	s.input.Suspend(down)
+	if !was {
+		s.log.Debug("still reconnecting", "reason", reason)
+		return
+	}
+	s.log.Warn("reconnecting", "reason", reason)
+	s.states.Emit(State{Reconnecting: true, Reason: reason, At: time.Now()})
+}
+
+func (s *Session) end(failed bool, reason error) {
+	s.cancel(reason)
+	s.ending = fmt.Errorf("%w: %w", ErrEnded, reason)
+	if failed {
+		s.err = reason
+	} else {
+		s.log.Info("the session has ended", "reason", reason)
+	}
+	s.setDown(s.ending)
+	s.screen.Close(s.ending)
+	s.input.Close(s.ending)
+	s.states.Emit(State{Reason: reason, At: time.Now()})
+	close(s.done)
+}
+
+func (s *Session) setDown(why error) (wasUp bool) {
+	s.mu.Lock()
+	wasUp, s.conn, s.down = s.conn != nil, nil, why
+	s.mu.Unlock()
+	s.agent.Detach()
+	return wasUp
+}
+
+// migration remembers where the VM went, for as long as the source names the place it left.
+// A source that names another place, as a fresh console file does, knows better.
+type migration struct {
+	from address
+	to   *wire.SwitchHost
+}
+
+type address struct {
+	host, path    string
+	port, tlsPort int
+}
+
+func addressOf(t *target.Target) address { return address{t.Host, t.UnixPath, t.Port, t.TLSPort} }
+
+func (m migration) apply(given *target.Target, allowPlaintext bool) (*target.Target, error) {
+	if m.to == nil || addressOf(given) != m.from {
+		return given, nil
+	}
+	t := *given
+	t.Host, t.UnixPath, t.Port, t.TLSPort = m.to.Host, "", int(m.to.Port), int(m.to.TLSPort)
+	t.HostSubject = cmp.Or(m.to.Subject, t.HostSubject)
+	if given.Secure() && !t.Secure() && !allowPlaintext {
+		return nil, fmt.Errorf("%w, where %w: --allow-plaintext permits that", ErrMigrated, link.ErrNeedPlain)
+	}
+	return &t, nil
+}
