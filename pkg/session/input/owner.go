@@ -126,8 +126,10 @@ func (t *Ticket) windDown() {
 		t.steps = onlyReleases(t.steps)
 		return
 	}
-	// The character under way is finished: half of one could leave a dead key pending.
-	t.typist.chars = nil
+	// A character that is under way is finished: half of one could leave a dead key pending.
+	if t.typist.chars = nil; t.typist.unbegun {
+		t.steps = nil
+	}
 	t.steps = slices.DeleteFunc(t.steps, func(s step) bool { return s.op == opRest })
 }
 

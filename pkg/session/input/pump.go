@@ -192,6 +192,9 @@ func (q *Queue) composeKey(s step, t *Ticket, now time.Time) uint16 {
 	dev, key := q.dev, s.control.key
 	down := dev.apply(s, t, now)
 	dev.pace.spend(key.Len(), now)
+	if t.typist != nil {
+		t.typist.unbegun = false
+	}
 	q.body = key.Append(q.body, down)
 	if dev.batches {
 		return wire.InputsKeyScancode

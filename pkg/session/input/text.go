@@ -30,6 +30,7 @@ type typist struct {
 	delay   time.Duration
 	lifted  []hold // modifiers to press again afterwards
 	relock  bool   // Caps Lock is to go on again afterwards
+	unbegun bool   // the latest steps are a character of which nothing has been sent
 	scratch []step
 }
 
@@ -79,7 +80,7 @@ func (y *typist) next() []step {
 		}
 		steps = append(steps, restStep(rest))
 	}
-	y.scratch = steps
+	y.scratch, y.unbegun = steps, true
 	return steps
 }
 
