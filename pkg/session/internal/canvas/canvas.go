@@ -74,7 +74,7 @@ func (p *Painter) Paint(dst *Surface, op *Op) image.Rectangle {
 	p.region.walk(area, op.Clip, moves && shift.Y < 0, func(y int, spans []span) {
 		sideways := moves && shift.Y == 0
 		if sideways {
-			copy(p.line, dst.Row(y)[area.Min.X+shift.X:area.Max.X+shift.X])
+			copy(p.line, p.op.Source.row(p.source[:area.Dx()], op.Box, area.Min.X, y))
 		}
 		for _, s := range spans {
 			var src []uint32
@@ -148,14 +148,8 @@ func (p *Painter) prepare(width int) {
 func (p *Painter) span(y int, s span, src []uint32) {
 	op, n := &p.op, s.x1-s.x0
 	brush := op.Brush.row(p.brush[:n], s.x0, y)
-	switch {
-	case src == nil:
+	if src == nil {
 		src = brush
-	case op.Source.Opaque:
-		for i, c := range src {
-			p.source[i] = c | opaque
-		}
-		src = p.source[:n]
 	}
 
 	var shape []uint8

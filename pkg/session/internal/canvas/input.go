@@ -62,7 +62,14 @@ func (s *Source) scaled(box image.Rectangle) bool { return s.Area.Size() != box.
 func (s *Source) row(buf []uint32, box image.Rectangle, x, y int) []uint32 {
 	x, y = x-box.Min.X, y-box.Min.Y
 	if !s.scaled(box) {
-		return s.line(s.Area.Min.Y + y)[s.Area.Min.X+x:][:len(buf)]
+		row := s.line(s.Area.Min.Y + y)[s.Area.Min.X+x:][:len(buf)]
+		if !s.Opaque {
+			return row
+		}
+		for i, c := range row {
+			buf[i] = c | opaque
+		}
+		return buf
 	}
 	u, step := s.locate(x, s.Area.Min.X, s.Area.Dx(), box.Dx())
 	v, _ := s.locate(y, s.Area.Min.Y, s.Area.Dy(), box.Dy())
@@ -70,7 +77,7 @@ func (s *Source) row(buf []uint32, box image.Rectangle, x, y int) []uint32 {
 		if s.Smooth {
 			buf[i] = s.mix(u-one/2, v-one/2)
 		} else {
-			buf[i] = s.at((u-1)/one, (v-1)/one) // a centre on an edge belongs to the pixel before it
+			buf[i] = s.at((u-1)>>16, (v-1)>>16) // a centre on an edge belongs to the pixel before it
 		}
 		u += step
 	}
@@ -104,7 +111,11 @@ func (s *Source) at(x, y int) uint32 {
 	if uint(x) >= uint(s.Image.Width) || uint(y) >= uint(s.Image.Height) {
 		return 0
 	}
-	return s.depth.narrow(s.line(y)[x])
+	c := s.line(y)[x]
+	if s.Opaque {
+		c |= opaque
+	}
+	return s.depth.narrow(c)
 }
 
 // mix interpolates between four pixels, with weights of seven bits.

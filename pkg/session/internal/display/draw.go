@@ -75,6 +75,8 @@ func (c *channel) inputs(op *canvas.Op, format canvas.Format) (err error) {
 		if op.Source.Image, op.Source.Opaque, err = c.image(&d.Source, format, &c.images[0]); err != nil {
 			return err
 		}
+		// Stretching reads colours rather than raw words, so a picture without alpha is opaque.
+		op.Source.Opaque = op.Source.Opaque || format.HasAlpha() && !op.Source.Image.Alpha && d.Area.Size() != d.Box.Size()
 	}
 	if op.Brush, err = c.brush(&d.Brush, format, &c.images[1]); err != nil {
 		return err
