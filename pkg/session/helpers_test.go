@@ -118,11 +118,16 @@ func expectError(t testing.TB, err, kind error, words ...string) {
 }
 
 func (s *watched) picture() (image.Image, error) {
-	p, err := s.Screen().Screenshot(patient(s.t), screen.ID{}, screen.PNG)
+	p, err := s.Screen().Capture(patient(s.t), screen.ID{}, screen.CaptureOptions{})
 	if err != nil {
 		return nil, err
 	}
-	return png.Decode(bytes.NewReader(bytes.Join(p.Parts, nil)))
+	defer p.Close()
+	var file bytes.Buffer
+	if _, err := p.WriteTo(&file); err != nil {
+		return nil, err
+	}
+	return png.Decode(&file)
 }
 
 // pressA sends 1E 9E.
