@@ -15,13 +15,14 @@ import (
 
 // outputs gives each generated file, from the project's root, and its emitter.
 var outputs = map[string]func(*model) ([]byte, error){
-	"schema/catalogue.json":             catalogue,
-	"docs/protocol.md":                  reference,
-	"pkg/control/types.gen.go":          goTypes,
-	"pkg/control/api.gen.go":            goFile("api"),
-	"pkg/control/client.gen.go":         goFile("client"),
-	"pkg/control/types.gen_test.go":     goFile("types_test"),
-	"pkg/control/dispatch/table.gen.go": goFile("table"),
+	"schema/catalogue.json":                     catalogue,
+	"docs/protocol.md":                          reference,
+	"clients/python/src/spicectl/_generated.py": python,
+	"pkg/control/types.gen.go":                  goTypes,
+	"pkg/control/api.gen.go":                    goFile("api"),
+	"pkg/control/client.gen.go":                 goFile("client"),
+	"pkg/control/types.gen_test.go":             goFile("types_test"),
+	"pkg/control/dispatch/table.gen.go":         goFile("table"),
 }
 
 func main() {
