@@ -3,6 +3,7 @@ module github.com/spicectl/spicectl
 go 1.26.0
 
 require (
+	github.com/alecthomas/kong v1.17.0
 	github.com/atombender/go-jsonschema v0.24.1
 	github.com/go-json-experiment/json v1.27.2
 	github.com/google/gofuzz v1.2.0

@@ -43,8 +43,11 @@ func (c *Call) WriteResult(w *bufio.Writer) error {
 }
 
 // Result returns a pointer to a successful call's result, with any streamed bytes gathered
-// into it, or nil for a result with no fields. Call it before [Call.Replied].
+// into it. Call it before [Call.Replied].
 func (c *Call) Result() (any, error) {
+	if c.result == nil {
+		return &struct{}{}, nil
+	}
 	if c.payload == nil {
 		return c.result, nil
 	}

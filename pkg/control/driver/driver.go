@@ -1,0 +1,62 @@
+// Package driver is the control API on top of a session, with a file for each family of
+// verbs. It knows both, but no transport.
+package driver
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/spicectl/spicectl/pkg/control"
+	"github.com/spicectl/spicectl/pkg/control/dispatch"
+	"github.com/spicectl/spicectl/pkg/internal/notify"
+	"github.com/spicectl/spicectl/pkg/session"
+	"github.com/spicectl/spicectl/pkg/session/input"
+)
+
+// Options tune a Driver. The zero value is ready for use.
+type Options struct{}
+
+// Driver is a [dispatch.Backend], and holds what all clients of a session share.
+type Driver struct {
+	session *session.Session
+	options Options
+	started time.Time
+
+	pasteCompleted notify.Topic[control.PasteCompletedEvent]
+	pasteFailed    notify.Topic[control.PasteFailedEvent]
+}
+
+// New returns the driver of a session, which the caller still owns.
+func New(s *session.Session, o Options) *Driver {
+	return &Driver{session: s, options: o, started: time.Now()}
+}
+
+// client has the verbs, since input belongs to whoever sent it.
+type client struct {
+	*Driver
+	owner *input.Owner
+
+	pastes    sync.WaitGroup
+	lastPaste chan struct{} // closed once the latest paste has had its event
+}
+
+// Open implements [dispatch.Backend].
+func (d *Driver) Open() dispatch.Handler {
+	return &client{Driver: d, owner: d.session.Input().NewOwner()}
+}
+
+// leaveLimit bounds how long the next client waits for this one's input to drain. Whatever
+// is left still goes out ahead of that client's.
+const leaveLimit = 5 * time.Second
+
+func (c *client) Leave() {
+	ctx, cancel := context.WithTimeout(context.Background(), leaveLimit)
+	defer cancel()
+	_ = c.owner.Leave(ctx)
+	c.pastes.Wait()
+}
+
+func wallclock(t time.Time) uint64 { return uint64(t.UnixMicro()) }
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

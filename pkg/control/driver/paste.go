@@ -1,0 +1,63 @@
+package driver
+
+import (
+	"context"
+	"time"
+
+	"github.com/spicectl/spicectl/pkg/control"
+	"github.com/spicectl/spicectl/pkg/control/dispatch"
+	"github.com/spicectl/spicectl/pkg/internal/keymap"
+	"github.com/spicectl/spicectl/pkg/session/input"
+)
+
+// PasteJob types text as the paste verb does.
+func PasteJob(text string, charDelayMs *uint32) (input.Job, error) {
+	return input.Text(keymap.US(), text, pace(charDelayMs))
+}
+
+func pace(charDelayMs *uint32) time.Duration {
+	if charDelayMs == nil {
+		return input.DefaultPace
+	}
+	return time.Duration(*charDelayMs) * time.Millisecond
+}
+
+func (c *client) Paste(ctx context.Context, p control.PasteParams) error {
+	call := dispatch.CallOf(ctx)
+	fail := func(err error) { c.pasteFailed.Emit(control.PasteFailedEvent{RequestID: call.ID, Reason: err.Error()}) }
+	job, untypable := PasteJob(p.Text, p.CharDelayMs)
+	if untypable != nil {
+		call.AfterReply(func() { fail(untypable) })
+		return nil
+	}
+	ticket, err := c.owner.Submit(job, nil)
+	if err != nil {
+		return err
+	}
+	// The event follows the reply, and the events of earlier pastes.
+	replied, earlier, ended := make(chan struct{}), c.lastPaste, make(chan struct{})
+	c.lastPaste = ended
+	call.AfterReply(func() { close(replied) })
+	c.pastes.Go(func() {
+		defer close(ended)
+		sent, err := ticket.Wait(ctx)
+		<-replied
+		if earlier != nil {
+			<-earlier
+		}
+		if err != nil {
+			fail(err)
+		} else {
+			c.pasteCompleted.Emit(control.PasteCompletedEvent{RequestID: call.ID, CharsSent: uint32(sent.Chars)})
+		}
+	})
+	return nil
+}
+
+func (c *client) WatchPasteCompleted(emit func(control.PasteCompletedEvent)) func() {
+	return c.pasteCompleted.Listen(emit)
+}
+
+func (c *client) WatchPasteFailed(emit func(control.PasteFailedEvent)) func() {
+	return c.pasteFailed.Listen(emit)
+}
