@@ -1,0 +1,39 @@
+package daemon
+
+import (
+	"log/slog"
+
+	"github.com/spicectl/spicectl/pkg/control/inproc"
+	"github.com/spicectl/spicectl/pkg/session"
+	"github.com/spicectl/spicectl/pkg/session/target"
+)
+
+// Connection is the flags that say how to open a console, for every command that opens one.
+type Connection struct {
+	PasswordFile   string `placeholder:"PATH" help:"File that holds the ticket; - is standard input."`
+	Proxy          string `placeholder:"URL" help:"HTTP proxy, in place of the console file's; none connects directly."`
+	CAFile         string `name:"ca-file" placeholder:"PATH" help:"PEM certificates to trust, in place of the console file's."`
+	HostSubject    string `placeholder:"SUBJECT" help:"Subject that the server's certificate must have."`
+	AllowPlaintext bool   `help:"Send the ticket without TLS on a channel where the server refuses TLS."`
+
+	Lossy                bool   `help:"Behave as an ordinary viewer: less bandwidth, but pixels may be inexact."`
+	PreferredCompression string `placeholder:"NAME" help:"off, auto-glz, auto-lz, quic, glz, lz or lz4."`
+	Monitors             int    `default:"1" help:"Monitors to ask the guest agent for."`
+	Reconnect            bool   `help:"Connect again when the connection is lost, and follow a live migration."`
+}
+
+// Overrides returns the flags that replace what a target says.
+func (c Connection) Overrides() target.Overrides {
+	return target.Overrides{PasswordFile: c.PasswordFile, Proxy: c.Proxy, CAFile: c.CAFile, HostSubject: c.HostSubject}
+}
+
+// Options returns the flags that tune the session. log may be nil.
+func (c Connection) Options(log *slog.Logger) inproc.Options {
+	return inproc.Options{Session: session.Options{
+		Lossy: c.Lossy, Compression: c.PreferredCompression, Monitors: c.Monitors,
+		Reconnect: c.Reconnect, AllowPlaintext: c.AllowPlaintext, Logger: log,
+	}}
+}
+
+// Validate is called by kong.
+func (c Connection) Validate() error { return c.Options(nil).Session.Check() }

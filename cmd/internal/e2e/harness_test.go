@@ -1,0 +1,130 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/spicectl/spicectl/conformance/lab"
+	"github.com/spicectl/spicectl/pkg/control"
+)
+
+// binary is the program under test: SPICECTL_BIN, or else a fresh build.
+var binary = os.Getenv("SPICECTL_BIN")
+
+func TestMain(m *testing.M) {
+	if binary == "" {
+		dir, err := os.MkdirTemp("", "spicectl-e2e")
+		if err != nil {
+			panic(err)
+		}
+		defer os.RemoveAll(dir)
+		binary = filepath.Join(dir, "spicectl")
+		if out, err := exec.Command("go", "build", "-o", binary, "../../spicectl").CombinedOutput(); err != nil {
+			panic(fmt.Sprintf("%v\n%s", err, out))
+		}
+	}
+	m.Run()
+}
+
+// served is a running daemon.
+type served struct {
+	*lab.Process
+	Socket string
+}
+
+// serve starts a daemon with a control socket. args name the target, and any other flags.
+func serve(t testing.TB, args ...string) *served {
+	t.Helper()
+	d := &served{Socket: lab.SocketPath(t)}
+	d.Process = lab.Spawn(t, exec.Command(binary, append([]string{"-v", "--control-socket", d.Socket}, args...)...))
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the daemon wrote:\n%s", d.Output())
+		}
+	})
+	return d
+}
+
+// dial waits for the daemon's socket, and says hello.
+func (d *served) dial(t testing.TB) (client *control.Client) {
+	t.Helper()
+	lab.Eventually(t, func() (err error) {
+		select {
+		case <-d.Done():
+			t.Fatal("the daemon has exited")
+		default:
+		}
+		client, err = control.Dial(t.Context(), d.Socket)
+		return err
+	})
+	t.Cleanup(func() { client.Close() })
+	return client
+}
+
+// drive starts a daemon and returns its client. SPICE may still be connecting.
+func drive(t testing.TB, args ...string) *control.Client {
+	t.Helper()
+	return serve(t, args...).dial(t)
+}
+
+// exitStatus waits for a process to exit.
+func exitStatus(t testing.TB, p *lab.Process) int {
+	t.Helper()
+	select {
+	case <-p.Done():
+	case <-patient(t).Done():
+		t.Fatalf("it is still running:\n%s", p.Output())
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](p.Wait()); ok {
+		return exit.ExitCode()
+	}
+	lab.Check(t, p.Wait())
+	return 0
+}
+
+// patient is a context for one wait.
+func patient(t testing.TB) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), lab.Patience)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// subscribe opens a stream for the length of the test.
+func subscribe(t testing.TB, client *control.Client, names ...string) *control.Stream {
+	t.Helper()
+	stream, err := client.Subscribe(t.Context(), names...)
+	lab.Check(t, err)
+	t.Cleanup(stream.Close)
+	return stream
+}
+
+// next returns the stream's next event of type E, skipping others.
+func next[E control.Event](t testing.TB, stream *control.Stream) E {
+	t.Helper()
+	for ctx := patient(t); ; {
+		event, err := stream.Next(ctx)
+		lab.Check(t, err)
+		if e, ok := event.(E); ok {
+			return e
+		}
+	}
+}
+
+// screenshots gives the client's picture in the form that lab.ExpectPicture takes.
+func screenshots(t testing.TB, client *control.Client) func() (image.Image, error) {
+	return func() (image.Image, error) {
+		shot, err := client.Screenshot(t.Context(), control.ScreenshotParams{})
+		if err != nil {
+			return nil, err
+		}
+		return png.Decode(bytes.NewReader(shot.Data))
+	}
+}
