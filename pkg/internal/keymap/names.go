@@ -3,6 +3,7 @@ package keymap
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -51,8 +52,9 @@ func fold(name string) string {
 }
 
 // Parse reads chords that are separated by spaces, such as "ctrl+alt+f2 down enter". The keys
-// of a chord are joined by + or -. Each is a name, or a character, which the layout turns
-// into keys. A capital letter adds Shift only when it stands alone: Ctrl+C is ctrl+c.
+// of a chord are joined by + or -. Each is a name, a scancode such as 0xE04B, or a character,
+// which the layout turns into keys.
+// A capital letter adds Shift only when it stands alone: Ctrl+C is ctrl+c.
 func (l *Layout) Parse(keys string) ([]Chord, error) {
 	var chords []Chord
 	for word := range strings.FieldsSeq(strings.ReplaceAll(norm.NFC.String(keys), "><", "> <")) {
@@ -102,6 +104,14 @@ func (l *Layout) parseChord(word string) ([]Chord, error) {
 
 // resolve returns the chords for one name, which rest begins with.
 func (l *Layout) resolve(name string, alone bool, rest string) ([]Chord, error) {
+	if digits, ok := strings.CutPrefix(strings.ToLower(name), "0x"); ok {
+		scancode, err := strconv.ParseUint(digits, 16, 16)
+		if err != nil {
+			return nil, fmt.Errorf("%.32q is not a scancode of up to four hexadecimal digits", name)
+		}
+		key, err := FromScancode(uint16(scancode))
+		return []Chord{{key}}, err
+	}
 	char, size := utf8.DecodeRuneInString(name)
 	if size < len(name) {
 		n, ok := names().index[fold(name)]

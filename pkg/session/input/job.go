@@ -9,9 +9,10 @@ import (
 
 // Job is input that goes out whole, with no other input in between.
 type Job struct {
-	steps  []step
-	sweep  sweep
-	before func()
+	steps    []step
+	sweep    sweep
+	before   func()
+	reserved bool // it only keeps a place
 
 	// For a Text.
 	layout *keymap.Layout

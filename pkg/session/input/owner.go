@@ -60,6 +60,25 @@ func (o *Owner) Submit(job Job, done func(Sent, error)) (*Ticket, error) {
 	return t, nil
 }
 
+// Reserve takes a place in the queue for a job that is not known yet, such as a click
+// that waits for the size of the screen. Nothing passes it until Fill is called.
+func (o *Owner) Reserve() (*Ticket, error) { return o.Submit(Job{reserved: true}, nil) }
+
+// Fill gives a reserved place its job. The empty Job gives the place up.
+func (t *Ticket) Fill(job Job) {
+	q := t.owner.q
+	q.mu.Lock()
+	switch {
+	case t.ended:
+	case q.items+job.size() > MaxItems:
+		q.drop(ErrFull, func(other *Ticket) bool { return other == t })
+	default:
+		t.job, t.items = job, job.size()
+		q.items += t.items
+	}
+	q.pumpAndUnlock()
+}
+
 // Do submits a job and waits for it.
 func (o *Owner) Do(ctx context.Context, job Job) (Sent, error) {
 	t, err := o.Submit(job, nil)

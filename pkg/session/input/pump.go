@@ -47,7 +47,7 @@ func (q *Queue) report() bool {
 
 // advance sends one message or ends one job, and returns false if neither is due.
 func (q *Queue) advance() bool {
-	if len(q.tickets) == 0 || q.dev == nil {
+	if len(q.tickets) == 0 || q.dev == nil || q.tickets[0].job.reserved {
 		return false
 	}
 	t, dev, now := q.tickets[0], q.dev, time.Now()

@@ -178,3 +178,20 @@ func FuzzRun(f *testing.F) {
 		}
 	})
 }
+
+func TestNothingPassesAReservedPlace(t *testing.T) {
+	online(t, func(r *rig) {
+		first, _ := r.o.Reserve()
+		second, _ := r.o.Reserve()
+		r.submit(KeyPress(keyB))
+		second.Fill(Job{})
+		r.expect("")
+		first.Fill(KeyPress(keyA))
+		r.expectNow("1E 9E 30 B0")
+
+		cancelled, _ := r.o.Reserve()
+		_ = r.cancel(cancelled)
+		cancelled.Fill(KeyPress(keyA))
+		r.expect("")
+	})
+}
