@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
@@ -43,6 +44,15 @@ func unpack(dst, src []byte, u unit, history earlier) ([]byte, error) {
 			if n > size-out {
 				return nil, errOverrun
 			}
+			if u == unitRGB && in+n+4 <= len(src) {
+				// Two pixels at a time. An odd one's partner falls on what comes next, or on the slack.
+				for i, j := in, out; j < out+n; i, j = i+6, j+8 {
+					pair := *at[uint64](src, i)
+					*at[uint64](dst, j) = pair&pixel.RGB | pair<<8&(pixel.RGB<<32)
+				}
+				in, out = in+n-n>>2, out+n
+				continue
+			}
 			used := literals(dst[out:out+n], src[in:], u)
 			if used == 0 {
 				return nil, truncated("LZ")
@@ -59,7 +69,7 @@ func unpack(dst, src []byte, u unit, history earlier) ([]byte, error) {
 		n = (n + shortest) << shift
 		var place uint64
 		if in+8 <= len(src) {
-			place = binary.LittleEndian.Uint64(src[in:])
+			place = *at[uint64](src, in)
 		} else {
 			var tail [8]byte
 			copy(tail[:], src[in:])
@@ -95,14 +105,37 @@ func unpack(dst, src []byte, u unit, history earlier) ([]byte, error) {
 		if distance > out {
 			return nil, wire.Malformed("an LZ match starts before its image")
 		}
-		if n <= 32 && n <= distance {
-			*(*[32]byte)(dst[out:]) = *(*[32]byte)(dst[out-distance:])
-		} else {
+		switch {
+		case n > longMatch:
+			repeat(dst[out-distance:out+n], distance)
+		case distance >= 16 || distance >= n:
+			for i := out; i < out+n; i += 16 {
+				*at[[16]byte](dst, i) = *at[[16]byte](dst, i-distance)
+			}
+		case distance == 4:
+			pair := uint64(*at[uint32](dst, out-4)) * (1<<32 + 1)
+			for i := out; i < out+n; i += 32 {
+				block := at[[4]uint64](dst, i)
+				block[0], block[1], block[2], block[3] = pair, pair, pair, pair
+			}
+		case distance > 4:
+			for i := out; i < out+n; i += 4 {
+				*at[uint32](dst, i) = *at[uint32](dst, i-distance)
+			}
+		default:
 			repeat(dst[out-distance:out+n], distance)
 		}
 		out += n
 	}
 	return src[in:], nil
+}
+
+// longMatch is the size in bytes past which a call to copy pays for itself.
+const longMatch = 1024
+
+// at views b from byte i as a T, with no bounds check.
+func at[T any](b []byte, i int) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), i))
 }
 
 var errOverrun = wire.Malformed("LZ data runs past its image")
@@ -122,13 +155,8 @@ func literals(dst, src []byte, u unit) int {
 		for i := 0; i < len(dst); i += 2 {
 			dst[i], dst[i+1] = src[i+1], src[i]
 		}
-	case used == len(src):
-		RGB24.convert(words(dst), src, nil)
 	default:
-		row := words(dst)
-		for i := range row {
-			row[i] = binary.LittleEndian.Uint32(src[3*i:]) & pixel.RGB
-		}
+		RGB24.convert(words(dst), src, nil)
 	}
 	return used
 }

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"unsafe"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
@@ -45,16 +46,19 @@ func (d *Decoder) QUIC(data []byte, width, height int) (pixel.Image, error) {
 		return pixel.Image{}, err
 	}
 
-	book := codebook8
-	if kind == quicRGB16 {
+	book, components := codebook8, 3
+	switch kind {
+	case quicRGB16:
 		book = codebook5
+	case quicGrey:
+		components = 1
 	}
 	var colours, alphas quicPlane
-	if err := d.startPlane(&colours, book(), kind != quicGrey, width, height); err != nil {
+	if err := d.startPlane(&colours, book(), components, width, height); err != nil {
 		return pixel.Image{}, err
 	}
 	if kind == quicRGBA {
-		if err := d.startPlane(&alphas, book(), false, width, height); err != nil {
+		if err := d.startPlane(&alphas, book(), 1, width, height); err != nil {
 			return pixel.Image{}, err
 		}
 	}
@@ -68,53 +72,60 @@ func (d *Decoder) QUIC(data []byte, width, height int) (pixel.Image, error) {
 		}
 	}
 
-	pix := colours.pix[1:]
+	pix := colours.pix[lead:]
 	switch kind {
 	case quicGrey:
 		for i, p := range pix {
-			pix[i] = p * 0x010101
+			pix[i] = p >> 16 * 0x010101
 		}
 	case quicRGB16:
 		for i, p := range pix {
 			pix[i] = p<<3 | p>>2&0x070707
 		}
 	case quicRGBA:
-		for i, a := range alphas.pix[1:] {
-			pix[i] |= a << 24
+		for i, a := range alphas.pix[lead:] {
+			pix[i] |= a << 8
 		}
 	}
 	return pixel.Image{Pix: pix, Stride: width, Width: width, Height: height, Alpha: kind == quicRGBA}, nil
 }
 
-// quicStream copies whole words of data to where they have padding after them.
+// quicStream puts data's little-endian words in the order that their bits are read, and pads them.
 func (d *Decoder) quicStream(data []byte) (bitStream, error) {
-	data = data[:len(data)&^3]
-	b, err := d.scratch(len(data) + streamPadding)
+	src := words(data)
+	b, err := d.scratch(4*len(src) + streamPadding)
 	if err != nil {
 		return bitStream{}, err
 	}
-	clear(b.bytes[copy(b.bytes, data):])
-	return bitStream{data: b.bytes, end: 8 * uint(len(data))}, nil
+	dst := words(b.bytes)[:len(src)]
+	for i, word := range src {
+		dst[i] = bits.ReverseBytes32(word)
+	}
+	clear(b.bytes[4*len(src):])
+	return bitStream{data: b.bytes, end: 32 * uint(len(src))}, nil
 }
 
-func (d *Decoder) startPlane(p *quicPlane, book *codebook, colour bool, width, height int) error {
-	pix, err := d.scratch(4 * (1 + width*height))
+func (d *Decoder) startPlane(p *quicPlane, book *codebook, components, width, height int) error {
+	pix, err := d.scratch(4 * (lead + width*height))
 	if err != nil {
 		return err
 	}
-	last, err := d.scratch((1 + width) * int(unsafe.Sizeof(symbols{})))
+	last, err := d.scratch(len(differences{}) * (1 + width))
 	if err != nil {
 		return err
 	}
-	*p = quicPlane{
-		book: book, colour: colour, width: width, stageLeft: stagePixels,
-		pix:  words(pix.bytes),
-		last: unsafe.Slice((*symbols)(unsafe.Pointer(&last.bytes[0])), 1+width),
-	}
-	p.pix[0], p.last[1] = 0, symbols{}
+	p.book, p.contexts, p.mask = book, book.contexts, (1<<book.depth-1)*0x010101
+	p.components, p.width, p.stageLeft = components, width, stagePixels
+	p.pix, p.last = words(pix.bytes), unsafe.Slice((*differences)(last.bytes), 1+width)
+	clear(p.pix[:lead])
+	clear(p.last[:2])
 	for i := range p.models {
-		for context := range p.models[i].table {
-			p.models[i].table[context] = uint32(book.depth-1) << shortBits
+		m, first := &p.models[i], &book.lookups[book.depth-1]
+		if i >= components {
+			first = &absent
+		}
+		for context := range m.codes {
+			m.lookups[context], m.codes[context], m.tallies[context] = first, uint8(book.depth-1), emptyTally
 		}
 	}
 	return nil

@@ -9,24 +9,37 @@ import (
 // codes. Which one depends on the size of the previous difference, called its context here,
 // and on a tally of what each code would have cost in that context so far.
 
-// symbol is a decoded codeword: bits 0 to 3 hold its length, 4 to 6 the context that it
-// gives the next pixel, and 8 to 15 the difference. Length 0 marks a long codeword.
-type symbol uint16
+// symbol is a decoded codeword.
+type symbol struct{ length, difference uint8 }
 
-func (s symbol) length() uint       { return uint(s & 15) }
-func (s symbol) context() uint      { return uint(s >> 4 & 7) }
-func (s symbol) difference() uint32 { return uint32(s >> 8) }
+const (
+	// shortBits is the longest codeword found by look-up. Four fit in one read of the stream.
+	shortBits = 11
+	// tooLong is the length that stands for any longer one. It shifts by nothing, and shows in a sum.
+	tooLong = 64
+)
 
-// shortBits is the longest codeword found by look-up. Three fit in the 33 bits of one read.
-const shortBits = 11
+// lookup gives the symbol that the next bits of the stream start with, under one code.
+type lookup [1 << shortBits]symbol
+
+// absent decodes a component that a plane lacks, as no difference in no bits.
+var absent lookup
+
+// tally holds a number for each code, two to a word. Each is shifted past a tag, so that the
+// least of them also tells its code, and a tie goes to the higher code.
+type tally [4]uint64
+
+const tagBits = 3
+
+var emptyTally = tally{7 | 6<<32, 5 | 4<<32, 3 | 2<<32, 1}
 
 // codebook holds the codes for components of one depth.
 type codebook struct {
-	short   [8 << shortBits]symbol // by code, then by the next bits of the stream
-	symbols [256]symbol            // by rank: 0, -1, 1, -2, 2...
-	costs   [256][8]uint8          // codeword lengths by difference, then by code
-	escapes [8]struct{ zeros, width uint }
-	depth   uint
+	depth    uint
+	lookups  [8]lookup
+	escapes  [8]struct{ zeros, width uint }
+	costs    [256]tally // codeword lengths by difference, with no tags
+	contexts [256]uint8 // by the previous difference
 }
 
 var (
@@ -42,25 +55,24 @@ func newCodebook(depth uint) *codebook {
 		// So many zeros announce that the rest of the rank follows as a plain number.
 		zeros := min(longest-depth, levels>>code-1)
 		c.escapes[code].zeros, c.escapes[code].width = zeros, uint(bits.Len(levels-zeros<<code-1))
+		for i := range c.lookups[code] {
+			c.lookups[code][i].length = tooLong
+		}
 	}
 	for rank := range levels {
-		difference := (rank>>1 ^ -(rank & 1)) & (levels - 1)
-		context := min(uint(bits.Len(rank+1)), depth) - 1
-		c.symbols[rank] = symbol(difference<<8 | context<<4)
+		difference := c.difference(rank)
+		c.contexts[difference] = uint8(min(uint(bits.Len(rank+1)), depth) - 1)
 		for code := range uint(8) {
-			if code >= depth {
-				c.costs[difference][code] = 255 // never the cheapest
-				continue
-			}
 			word, length := 1<<code|rank&(1<<code-1), rank>>code+1+code
-			if e := c.escapes[code]; rank>>code >= e.zeros {
+			if e := c.escapes[code]; code >= depth {
+				length = 255 // never the cheapest
+			} else if rank>>code >= e.zeros {
 				word, length = rank-e.zeros<<code, e.zeros+e.width
 			}
-			c.costs[difference][code] = uint8(length)
+			c.costs[difference][code/2] |= uint64(length) << tagBits << (code % 2 * 32)
 			if length <= shortBits {
-				first := code<<shortBits | word<<(shortBits-length)
-				for i := range uint(1) << (shortBits - length) {
-					c.short[first+i] = c.symbols[rank] | symbol(length)
+				for rest := range uint(1) << (shortBits - length) {
+					c.lookups[code][word<<(shortBits-length)|rest] = symbol{uint8(length), difference}
 				}
 			}
 		}
@@ -68,38 +80,48 @@ func newCodebook(depth uint) *codebook {
 	return c
 }
 
+// difference undoes the ranking of differences: 0, -1, 1, -2, 2 and so on.
+func (c *codebook) difference(rank uint) uint8 {
+	return uint8((rank>>1 ^ -(rank & 1)) & (1<<(c.depth&15) - 1))
+}
+
 // long decodes the codeword at the top of window, whatever its length.
-func (c *codebook) long(code uint, window uint64) (rank, length uint) {
-	zeros, width := uint(bits.LeadingZeros64(window)), code
-	length = zeros + 1 + code
-	if e := c.escapes[code&7]; zeros >= e.zeros {
+func (c *codebook) long(code uint8, window uint64) (rank, length uint) {
+	zeros, width := uint(bits.LeadingZeros64(window)), uint(code)
+	length = zeros + 1 + width
+	if e := &c.escapes[code&7]; zeros >= e.zeros {
 		zeros, width, length = e.zeros, e.width, e.zeros+e.width
 	}
-	return zeros<<(code&7) + uint(window>>((64-length)&63))&(1<<(width&15)-1), length
+	return zeros<<(code&7) + uint(window>>(-length&63))&(1<<(width&15)-1), length
 }
 
-// model chooses the code for one component.
+// model chooses the code for one component, in each context.
 type model struct {
-	table [8]uint32    // by context: where the cheapest code starts in codebook.short
-	tally [8][8]uint32 // by context, then by code
+	lookups [8]*lookup
+	codes   [8]uint8
+	tallies [8]tally
 }
 
-// learn counts one difference. Ties go to the higher code, and the tallies are halved when
-// the least passes limit, so that old pixels fade.
-func (m *model) learn(context uint, costs *[8]uint8, limit uint32) {
-	t := &m.tally[context&7]
-	add := func(code uint32) uint32 {
-		t[code] += uint32(costs[code])
-		return t[code]<<3 | (7 - code)
+// learn counts one difference. The tallies are halved when the least passes limit, so that
+// old pixels fade.
+func (m *model) learn(book *codebook, previous, difference uint8, limit uint32) {
+	context, costs := book.contexts[previous]&7, &book.costs[difference]
+	t := &m.tallies[context]
+	a, b, c, d := t[0]+costs[0], t[1]+costs[1], t[2]+costs[2], t[3]+costs[3]
+	t[0], t[1], t[2], t[3] = a, b, c, d
+	least := min(min(lesser(a), lesser(b)), min(lesser(c), lesser(d)))
+	// Behind a branch, the next pixel need not wait for this sum.
+	if code := uint8(^least & 7); code != m.codes[context] {
+		m.codes[context], m.lookups[context] = code, &book.lookups[code]
 	}
-	least := min(min(add(0), add(1)), min(add(2), add(3)), min(add(4), add(5)), min(add(6), add(7)))
-	m.table[context&7] = (7 - least&7) << shortBits
-	if least>>3 > limit {
-		for code := range t {
-			t[code] >>= 1
+	if least>>tagBits > limit {
+		for i, pair := range t {
+			t[i] = pair>>1&0x7ffffff8_7ffffff8 | emptyTally[i]
 		}
 	}
 }
+
+func lesser(pair uint64) uint32 { return min(uint32(pair), uint32(pair>>32)) }
 
 // The models learn from every pixel at first, then from ever fewer: stage s skips up to
 // 2^s-1 pixels at a time. Each stage but the last lasts stagePixels.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
@@ -12,32 +13,41 @@ import (
 // 64 pixels of three 26-bit codewords, and a look ahead.
 const streamPadding = 64*3*26/8 + 16
 
-// bitStream reads little-endian words, each from its top bit down.
+// bitStream reads bytes from their top bit down.
 type bitStream struct {
-	data     []byte // zero-padded
+	data     []byte // with streamPadding zeros
 	pos, end uint   // in bits
-	damaged  bool   // a codeword stood for no difference
 }
 
-// peek returns at least 33 bits from pos, at the top of a word.
-func (s *bitStream) peek(pos uint) uint64 {
-	return bits.RotateLeft64(binary.LittleEndian.Uint64(s.data[pos>>5*4:]), 32) << (pos & 31)
+// peek returns at least 57 bits, at the top of a word.
+func (s *bitStream) peek() uint64 {
+	return binary.BigEndian.Uint64(s.data[s.pos>>3:]) << (s.pos & 7)
 }
 
-// symbols are one pixel's red, green and blue; or its only component. The fourth pads it to a word.
-type symbols [4]symbol
+// differences are one pixel's red, green and blue, padded to a word.
+type differences [4]uint8
 
-// quicPlane decodes either three colour components together, or one grey or alpha component.
-// It holds a pixel's components in a word's low bytes, and works on them all at once.
+// lead is the number of zero pixels before a plane's first, for the neighbours that it lacks.
+const lead = 2
+
+// quicPlane decodes either three colour components together, or one grey or alpha component
+// in red's place. It holds a pixel's components in one word, and works on them all at once.
 type quicPlane struct {
-	book   *codebook
-	colour bool
-	width  int
-	pix    []uint32 // a zero, then the picture
+	models     [3]model
+	contexts   [256]uint8 // the book's, where the inner loop needs no register to find them
+	mask       uint32     // the bits of a pixel that the components fill
+	components int
+	book       *codebook
+
+	width int
+	pix   []uint32 // lead, then the picture
 	// last[x+1] is what was last coded in column x. A run does not change it, so the pixel
 	// after a run takes its context from some earlier row.
-	last   []symbols
-	models [3]model
+	last []differences
+
+	// The row in hand.
+	row, above []uint32
+	runsFrom   int // no run starts before this column
 
 	stage, stageLeft int
 	skip             int   // pixels to pass before the models next learn
@@ -46,127 +56,137 @@ type quicPlane struct {
 }
 
 func (p *quicPlane) decodeRow(s *bitStream, y int) error {
-	row := p.pix[1+y*p.width:][:p.width]
 	// A pixel is predicted as the mean of those to its left and above. The first row uses the
 	// left one alone, so it stands in for the row above, shifted by one.
-	above, runsFrom := p.pix[:p.width], math.MaxInt
+	start := lead + y*p.width
+	p.row, p.above, p.runsFrom = p.pix[start:][:p.width], p.pix[start-1:][:p.width], math.MaxInt
 	if y > 0 {
-		above, runsFrom = p.pix[1+(y-1)*p.width:][:p.width], 3
+		p.above, p.runsFrom = p.pix[start-p.width:][:p.width], 3
 	}
 	p.last[0] = p.last[1]
 
-	for x := 0; x < len(row); {
+	for x := 0; x < p.width; {
 		// A run stops where the stage does.
-		end := len(row)
+		end := p.width
 		if p.stage < len(tallyLimits)-1 {
 			end = min(end, x+p.stageLeft)
 			p.stageLeft -= end - x
 		}
-		for x < end {
-			stop := min(end, x+p.skip+1)
-			next := p.decodePixels(s, row[:stop], above, x, runsFrom)
-			p.skip -= next - x
-			x = next
-			switch {
-			case s.pos > s.end:
-				return truncated("QUIC")
-			case p.skip < 0:
-				p.learn(x - 1)
-			case x < stop:
-				n := p.runLength(s, end-x)
-				if n > end-x {
-					return wire.Malformed("a QUIC run goes past its row")
-				}
-				fill(row[x:x+n], row[x-1])
-				x, runsFrom = x+n, x+1
-			}
+		if err := p.decodeSpan(s, x, end); err != nil {
+			return err
 		}
-		if p.stageLeft == 0 {
+		if x = end; p.stageLeft == 0 {
 			p.stage, p.stageLeft = p.stage+1, stagePixels
 		}
-	}
-	switch {
-	case s.pos > s.end:
-		return truncated("QUIC")
-	case s.damaged:
-		return wire.Malformed("a QUIC codeword is out of range")
 	}
 	return nil
 }
 
-// decodePixels decodes from x to the end of row, or to where a run starts, and returns where
-// it stopped. A run starts after two equal pixels and below two equal pixels.
-func (p *quicPlane) decodePixels(s *bitStream, row, above []uint32, x, runsFrom int) int {
-	const index = len(p.book.short) - 1
-	book, pos := p.book, s.pos
-	mask := uint32(1<<(book.depth&15)-1) * 0x010101
-	above = above[:len(row)]
-	left := above[0]
-	if x > 0 {
-		left = row[x-1]
-	}
-	for ; x < len(row); x++ {
-		up := above[x]
-		if x >= runsFrom && (up^above[x-1])|(left^row[x-2]) == 0 {
-			break
-		}
-		last := (*[2]symbols)(p.last[x:])
-		window := s.peek(pos)
-
-		table := p.models[0].table[last[0][0].context()]
-		sym := book.short[(int(table)+int(window>>(64-shortBits)))&index]
-		if sym.length() == 0 {
-			sym, pos, window = s.long(book, table, pos)
-		}
-		pos, window, last[1][0] = pos+sym.length(), window<<sym.length(), sym
-		difference := sym.difference()
-
-		if p.colour {
-			table = p.models[1].table[last[0][1].context()]
-			sym = book.short[(int(table)+int(window>>(64-shortBits)))&index]
-			if sym.length() == 0 {
-				sym, pos, window = s.long(book, table, pos)
+func (p *quicPlane) decodeSpan(s *bitStream, x, end int) error {
+	for x < end {
+		next, run := p.shortPixels(s, x, min(end, x+p.skip+1))
+		p.skip -= next - x
+		switch x = next; {
+		case run:
+			n := p.runLength(s, end-x)
+			if n > end-x {
+				return wire.Malformed("a QUIC run goes past its row")
 			}
-			pos, window, last[1][1] = pos+sym.length(), window<<sym.length(), sym
-			difference = difference<<8 | sym.difference()
-
-			table = p.models[2].table[last[0][2].context()]
-			sym = book.short[(int(table)+int(window>>(64-shortBits)))&index]
-			if sym.length() == 0 {
-				sym, pos, _ = s.long(book, table, pos)
+			fill(p.row[x:x+n], p.row[x-1])
+			x, p.runsFrom = x+n, x+1
+		case x < end && p.skip >= 0:
+			if !p.longPixel(s, x) && s.pos <= s.end {
+				return wire.Malformed("a QUIC codeword is out of range")
 			}
-			pos, last[1][2] = pos+sym.length(), sym
-			difference = difference<<8 | sym.difference()
+			x++
+			p.skip--
 		}
-
-		// The masks keep carries from crossing into the next component.
-		mean := left&up + (left^up)&0xfefefe>>1
-		left = ((mean&0x7f7f7f + difference&0x7f7f7f) ^ (mean^difference)&0x808080) & mask
-		row[x] = left
+		if s.pos > s.end {
+			return truncated("QUIC")
+		}
+		if p.skip < 0 {
+			p.learn(x - 1)
+		}
 	}
-	s.pos = pos
-	return x
+	return nil
 }
 
-// long passes a codeword that is too long to look up, and returns the bits after it.
-func (s *bitStream) long(book *codebook, table uint32, pos uint) (symbol, uint, uint64) {
-	rank, length := book.long(uint(table>>shortBits), s.peek(pos))
-	if rank>>(book.depth&15) != 0 {
-		s.damaged = true
+// left returns the pixel that stands to the left of column x.
+func (p *quicPlane) left(x int) uint32 {
+	if x == 0 {
+		return p.above[0]
 	}
-	return book.symbols[uint8(rank)], pos + length, s.peek(pos + length)
+	return p.row[x-1]
+}
+
+// restore adds differences to the mean of two pixels. The masks keep the components apart.
+func restore(left, above, difference uint32) uint32 {
+	mean := left&above + (left^above)&0xfefefe>>1
+	return (mean&0x7f7f7f + difference&0x7f7f7f) ^ (mean^difference)&0x808080
+}
+
+// shortPixels decodes from column x until end, a long codeword or a run, and says where it
+// stopped. A run starts after two equal pixels and below two equal pixels.
+//
+// It goes without bounds checks, which would cost it the registers that it needs. The
+// plane's lead and the stream's padding hold everything that it reads out of range.
+func (p *quicPlane) shortPixels(s *bitStream, x, end int) (next int, run bool) {
+	word := func(base *uint32, i int) *uint32 { return (*uint32)(unsafe.Add(unsafe.Pointer(base), 4*i)) }
+	pos, left := s.pos, p.left(x)
+	head := s.peek() >> (64 - shortBits)
+	for ; x < end; x++ {
+		here, above := word(unsafe.SliceData(p.row), x), word(unsafe.SliceData(p.above), x)
+		if (*above^*word(above, -1))|(left^*word(here, -2)) == 0 && x >= p.runsFrom {
+			s.pos = pos
+			return x, true
+		}
+		last := (*[2]differences)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(p.last)), 4*x))
+		window := binary.BigEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s.data)), pos>>3))[:]) << (pos & 7)
+
+		// The first look-up uses bits left from the pixel before, and need not wait for window.
+		r := p.models[0].lookups[p.contexts[last[0][0]]&7][head&(1<<shortBits-1)]
+		window <<= r.length & 63
+		g := p.models[1].lookups[p.contexts[last[0][1]]&7][window>>(64-shortBits)]
+		window <<= g.length & 63
+		b := p.models[2].lookups[p.contexts[last[0][2]]&7][window>>(64-shortBits)]
+		head = window << (b.length & 63) >> (64 - shortBits)
+		length := uint(r.length + g.length + b.length)
+		if length >= tooLong {
+			break
+		}
+		pos += length
+		last[1][0], last[1][1], last[1][2] = r.difference, g.difference, b.difference
+		left = restore(left, *above, uint32(r.difference)<<16|uint32(g.difference)<<8|uint32(b.difference)) & p.mask
+		*here = left
+	}
+	s.pos = pos
+	return x, false
+}
+
+// longPixel decodes the pixel in column x, whatever its codewords, and reports if they were in range.
+func (p *quicPlane) longPixel(s *bitStream, x int) bool {
+	last := (*[2]differences)(p.last[x:])
+	var ranks uint
+	var all uint32
+	for i := range p.models[:p.components] {
+		rank, length := p.book.long(p.models[i].codes[p.contexts[last[0][i]]&7], s.peek())
+		difference := p.book.difference(rank)
+		s.pos += length
+		ranks |= rank
+		last[1][i] = difference
+		all |= uint32(difference) << 16 >> (8 * i & 31)
+	}
+	p.row[x] = restore(p.left(x), p.above[x], all) & p.mask
+	return ranks>>(p.book.depth&15) == 0
 }
 
 // learn teaches the models the pixel in column x.
 func (p *quicPlane) learn(x int) {
-	last, limit := (*[2]symbols)(p.last[x:]), tallyLimits[p.stage]
-	for i := range p.models {
-		p.models[i].learn(last[0][i].context(), &p.book.costs[last[1][i].difference()], limit)
-		if !p.colour {
-			break
-		}
+	last, limit := (*[2]differences)(p.last[x:]), tallyLimits[p.stage]
+	for i := range p.models[:p.components] {
+		p.models[i].learn(p.book, last[0][i], last[1][i], limit)
 	}
-	p.skip = int(skips[p.skipIndex]) & (1<<p.stage - 1)
+	p.skip = int(skips[p.skipIndex]) & (1<<(p.stage&7) - 1)
 	p.skipIndex++
 }
 
@@ -175,16 +195,16 @@ func (p *quicPlane) learn(x int) {
 func (p *quicPlane) runLength(s *bitStream, limit int) int {
 	n, scale := 0, p.runScale
 	for more := true; more && n <= limit; {
-		ones := min(bits.LeadingZeros64(^s.peek(s.pos)), 32)
+		ones := min(bits.LeadingZeros64(^s.peek()), 32)
 		for range ones {
-			n += 1 << runBits[scale]
+			n += 1 << (runBits[scale&31] & 15)
 			scale = min(scale+1, len(runBits)-1)
 		}
 		s.pos += uint(ones)
 		more = ones == 32
 	}
 	width := 1 + uint(runBits[scale])
-	n += int(s.peek(s.pos) >> (64 - width))
+	n += int(s.peek() >> (64 - width))
 	s.pos += width
 	p.runScale = max(scale-1, 0)
 	return n
