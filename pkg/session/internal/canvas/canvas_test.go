@@ -171,12 +171,13 @@ func FuzzStroke(f *testing.F) {
 		for _, length := range style {
 			dashes = append(dashes, int(length))
 		}
+		line := Line{[]wire.Segment{segment}, dashes, flags > 127, Rop(flags)}
 		var all, part Shape
 		window := image.Rect(9, 7, 31, 29)
-		if all.Stroke(image.Rect(0, 0, 64, 48), []wire.Segment{segment}, dashes, flags > 127) != nil {
+		if all.Stroke(image.Rect(0, 0, 64, 48), line) != nil {
 			return
 		}
-		if err := part.Stroke(window, []wire.Segment{segment}, dashes, flags > 127); err != nil {
+		if err := part.Stroke(window, line); err != nil {
 			t.Fatal(err)
 		}
 		for y := window.Min.Y; y < window.Max.Y; y++ {

@@ -22,8 +22,8 @@ func (v vec) plus(k float64, w vec) vec { return vec{v.x + float64(k*w.x), v.y +
 // side returns the direction at right angles to v.
 func (v vec) side() vec { return vec{v.y, -v.x} }
 
-func (p *pen) setDashes(sixteenths []int) error {
-	for _, length := range sixteenths {
+func (p *pen) setDashes() error {
+	for _, length := range p.line.Dashes {
 		p.dashes = append(p.dashes, whole(length))
 	}
 	if p.dashes == nil {
@@ -32,7 +32,7 @@ func (p *pen) setDashes(sixteenths []int) error {
 	if slices.Min(p.dashes) < 0 || slices.Max(p.dashes) == 0 {
 		return wire.Malformed("dashes of no length")
 	}
-	if p.gap {
+	if p.line.StartWithGap {
 		p.dashes = append(p.dashes[1:], p.dashes[0])
 	}
 	return nil
@@ -46,7 +46,7 @@ func (p *pen) dashed() {
 		entry = (entry + 1) % len(p.dashes)
 		left = float64(p.dashes[entry])
 	}
-	if p.gap {
+	if p.line.StartWithGap {
 		next()
 	}
 	startsInked, endsInked := entry%2 == 0, false
@@ -62,7 +62,7 @@ func (p *pen) dashed() {
 		}
 		for done := 0.0; !p.spent(1); next() {
 			end := min(done+left, length)
-			if endsInked = entry%2 == 0; endsInked {
+			if entry%2 == 0 {
 				a, b, side := from.plus(done, along), from.plus(end, along), along.side()
 				p.polygon(a.plus(0.5, side), b.plus(0.5, side), b.plus(-0.5, side), a.plus(-0.5, side))
 			}
@@ -75,6 +75,8 @@ func (p *pen) dashed() {
 		if last = along; left <= 0 {
 			next()
 		}
+		// At the very start of an entry, what counts is the one before, taken to be its opposite.
+		endsInked = (entry%2 == 0) != (left == float64(p.dashes[entry]))
 	}
 	if len(points) > 2 && points[0] == points[len(points)-1] && startsInked && endsInked {
 		p.mitre(toVec(points[0]), last, first)
@@ -90,6 +92,13 @@ func (p *pen) dashed() {
 func (p *pen) mitre(at, in, out vec) {
 	turn := float64(in.x*out.y) - float64(in.y*out.x)
 	if math.Abs(turn) < tolerance {
+		return
+	}
+	// Servers also leave it out where one of the two lines has the corner's own pixel, unless
+	// the operation inverts.
+	forward := func(v vec) bool { return v.x > 0 || v.x == 0 && v.y > 0 }
+	inverts := p.line.Rop&^(p.line.Rop>>1)&^RopDest != 0
+	if !inverts && (forward(out) || !forward(in)) {
 		return
 	}
 	half := math.Copysign(0.5, turn)

@@ -13,25 +13,33 @@ const (
 	maxCurveDepth   = 12
 )
 
+// Line is a path and its style. Lengths are in sixteenths of a pixel.
+type Line struct {
+	Path         []wire.Segment
+	Dashes       []int // none for a solid line
+	StartWithGap bool
+	Rop          Rop // what it will be painted with, on which the corners of dashes depend
+}
+
 // pen draws a path into a Shape.
 type pen struct {
 	*Shape
-	dashes []int
-	gap    bool // the line starts with a gap
+	line   Line
+	dashes []int // in pixels
 	points []image.Point
 	inked  []int // pixels of the dashed line in hand
 	steps  int
 }
 
-// Stroke makes s the part of a path that is within a rectangle, to be painted with [Raster].
+// Stroke makes s the part of a line that is within a rectangle, to be painted with [Raster].
 // Lines are one pixel wide and leave out their last point.
-func (s *Shape) Stroke(within image.Rectangle, path []wire.Segment, dashes []int, startWithGap bool) error {
+func (s *Shape) Stroke(within image.Rectangle, line Line) error {
 	s.reset(within)
-	p := pen{Shape: s, gap: startWithGap}
-	if err := p.setDashes(dashes); err != nil {
+	p := pen{Shape: s, line: line}
+	if err := p.setDashes(); err != nil {
 		return err
 	}
-	for _, segment := range path {
+	for _, segment := range line.Path {
 		if err := p.follow(segment); err != nil {
 			return err
 		}

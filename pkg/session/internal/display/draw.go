@@ -55,8 +55,8 @@ func (c *channel) draw(kind uint16, r *wire.Reader) error {
 		op.Source.Opaque = !op.Source.Image.Alpha && !spare
 	case wire.DisplayDrawStroke:
 		op.Rop, op.Shape = canvas.Describe(d.Rop, canvas.RopBrush, canvas.RopDest), &c.shape
-		err := c.shape.Stroke(d.Box.Intersect(dst.Bounds()), d.Path, d.Dashes, d.Flags&wire.LineStartsWithGap != 0)
-		if err != nil {
+		line := canvas.Line{Path: d.Path, Dashes: d.Dashes, StartWithGap: d.Flags&wire.LineStartsWithGap != 0, Rop: op.Rop}
+		if err := c.shape.Stroke(d.Box.Intersect(dst.Bounds()), line); err != nil {
 			return err
 		}
 	case wire.DisplayDrawText:

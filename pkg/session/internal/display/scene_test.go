@@ -15,6 +15,7 @@ type scene struct {
 	*rand.Rand
 	messages []wire.Message
 	format   int
+	spare    uint8 // which spare bytes the cell's blends take for alpha
 	lastID   uint64
 	kept     map[string]fields // the id and size of a cached image of each use and format
 	palettes map[int]uint64
@@ -53,7 +54,10 @@ func buildScene(seed uint64, cells int) []wire.Message {
 	s.add(primary(sheet.Dx(), sheet.Dy()), offScreen(sheetSurface, sheet.Max, wire.SurfaceXRGB), fillRect(sheetSurface, sheet, 0xffffff))
 	for i := range cells {
 		at, kind, format := sceneCell(i)
-		s.format = format
+		s.format, s.spare = format, 0
+		if kind == wire.DisplayDrawAlphaBlend {
+			s.spare = uint8(s.IntN(4))
+		}
 		for _, id := range []int{cellSurface, otherSurface} {
 			s.add(offScreen(id, cellSize, format), copyImage(id, cell, s.bitmap(cellSize, s.ownFormat(), 0)))
 		}
@@ -61,7 +65,7 @@ func buildScene(seed uint64, cells int) []wire.Message {
 			s.add(s.command(kind))
 		}
 		// Blending over white converts any format, and makes its alpha visible.
-		s.add(message(wire.DisplayDrawAlphaBlend, sheetSurface, at, noClip, uint8(0), uint8(255), surfaceImage(cellSurface), cell),
+		s.add(message(wire.DisplayDrawAlphaBlend, sheetSurface, at, noClip, s.spare&wire.BlendDestHasAlpha*wire.BlendSourceHasAlpha, uint8(255), surfaceImage(cellSurface), cell),
 			message(wire.DisplaySurfaceDestroy, cellSurface), message(wire.DisplaySurfaceDestroy, otherSurface))
 	}
 	s.add(copyImage(0, sheet, surfaceImage(sheetSurface)), message(wire.DisplayMark))
@@ -84,7 +88,8 @@ func (s *scene) place(size, within image.Point) image.Rectangle {
 
 func (s *scene) rect() image.Rectangle { return s.place(s.size(cellSize), cellSize) }
 
-// noise is often all ones, so that colour keys match.
+// noise is often all ones, so that colour keys match. Not with the spare bit of a 15-bit colour,
+// which takes part in that match.
 func (s *scene) noise(n int) []byte {
 	b, run := make([]byte, n), 0
 	for i := range b {
@@ -93,6 +98,9 @@ func (s *scene) noise(n int) []byte {
 		}
 		if run--; run > 0 {
 			b[i] = 0xff
+		}
+		if s.format == wire.Surface555 && i%2 == 1 {
+			b[i] &= 0x7f
 		}
 	}
 	return b
@@ -108,11 +116,11 @@ func (s *scene) color() uint32 {
 	return s.Uint32()
 }
 
-func (s *scene) clip() fields {
+func (s *scene) clip(most int) fields {
 	if s.oneIn(2) {
 		return noClip
 	}
-	rects := make([]image.Rectangle, s.IntN(7))
+	rects := make([]image.Rectangle, s.IntN(most+1))
 	for i := range rects {
 		rects[i] = s.rect()
 	}
@@ -140,7 +148,8 @@ func (s *scene) ownFormat() codec.Format {
 func (s *scene) anyFormat() codec.Format {
 	switch s.format {
 	case wire.SurfaceXRGB, wire.Surface555:
-		return codec.Index1LE + codec.Format(s.IntN(9))
+		// Not with a palette and low bits first.
+		return []codec.Format{codec.Index1BE, codec.Index4BE, codec.Index8, codec.RGB16, codec.RGB24, codec.RGB32, codec.RGBA}[s.IntN(7)]
 	case wire.Surface565:
 		return codec.RGB16 + codec.Format(s.IntN(4)) // Not with a palette.
 	}
@@ -181,7 +190,12 @@ func (s *scene) reuse(use string, fresh func(flags uint8) pointer) (pointer, ima
 func (s *scene) source(box *image.Rectangle) fields {
 	m, size := surfaceImage(otherSurface), cellSize
 	if !s.oneIn(4) {
-		m, size = s.reuse("source", func(flags uint8) pointer { return s.bitmap(s.size(cellSize), s.anyFormat(), flags) })
+		m, size = s.reuse("source", func(flags uint8) pointer {
+			if s.format == wire.SurfaceARGB && s.oneIn(3) {
+				return s.bitmap(s.size(cellSize), codec.RGB32, flags|wire.ImageHighBitsSet)
+			}
+			return s.bitmap(s.size(cellSize), s.anyFormat(), flags)
+		})
 	}
 	if s.oneIn(2) {
 		return fields{m, s.place(s.size(size), size)}
@@ -191,11 +205,14 @@ func (s *scene) source(box *image.Rectangle) fields {
 }
 
 // brush returns a colour, or a pattern from an origin no further than the given one.
-func (s *scene) brush(origin image.Point) fields {
+func (s *scene) brush(origin image.Point, surface bool) fields {
 	if s.oneIn(2) {
 		return solid(s.color())
 	}
-	m := s.bitmap(s.size(image.Pt(9, 9)), s.anyFormat(), 0)
+	m := surfaceImage(otherSurface)
+	if !surface || !s.oneIn(4) {
+		m = s.bitmap(s.size(image.Pt(9, 9)), s.anyFormat(), 0)
+	}
 	return fields{uint8(wire.BrushPattern), m, origin.Sub(s.point(cellSize))}
 }
 
@@ -203,41 +220,43 @@ func (s *scene) mask() fields {
 	if s.oneIn(2) {
 		return noMask
 	}
-	s.lastID++
-	size := s.size(cellSize).Add(image.Pt(8, 8))
-	stride := (size.X + 7) / 8
-	m := imageOf(wire.ImageBitmap, 0, s.lastID, size, uint8(codec.Index1LE)+uint8(s.IntN(2)),
-		uint8(s.IntN(2)*wire.BitmapTopDown), size, stride, pointer(nil), s.noise(stride*size.Y))
+	m, _ := s.reuse("mask", func(flags uint8) pointer {
+		s.lastID++
+		size := s.size(cellSize).Add(image.Pt(8, 8))
+		stride := (size.X + 7) / 8
+		return imageOf(wire.ImageBitmap, flags, s.lastID, size, uint8(codec.Index1LE)+uint8(s.IntN(2)),
+			uint8(s.IntN(2)*wire.BitmapTopDown), size, stride, pointer(nil), s.noise(stride*size.Y))
+	})
 	return fields{uint8(s.IntN(2)), s.point(image.Pt(8, 8)), m}
 }
 
 func (s *scene) command(kind uint16) wire.Message {
-	box, scale := s.rect(), uint8(s.IntN(2))
+	box, scale, clips := s.rect(), uint8(s.IntN(2)), 6
 	var rest fields
 	switch kind {
 	case wire.DisplayDrawFill:
-		rest = fields{s.brush(cellSize), s.descriptor(), s.mask()}
+		rest = fields{s.brush(cellSize, true), s.descriptor(), s.mask()}
 	case wire.DisplayDrawOpaque:
-		rest = fields{s.source(&box), s.brush(cellSize), s.descriptor(), scale, s.mask()}
+		rest = fields{s.source(&box), s.brush(cellSize, true), s.descriptor(), scale, s.mask()}
 	case wire.DisplayDrawCopy, wire.DisplayDrawBlend:
 		rest = fields{s.source(&box), s.descriptor(), scale, s.mask()}
 	case wire.DisplayCopyBits:
 		rest = fields{box.Min.Add(s.point(image.Pt(7, 7)).Sub(image.Pt(3, 3)).Mul(1 + s.IntN(4)))}
 	case wire.DisplayDrawRop3:
 		// Not with a pattern that starts past the box's corner.
-		rest = fields{s.source(&box), s.brush(box.Min), s.ternary(), scale, s.mask()}
+		rest = fields{s.source(&box), s.brush(box.Min, true), s.ternary(), scale, s.mask()}
 	case wire.DisplayDrawStroke:
-		box, rest = cell, s.stroke()
+		box, rest, clips = cell, s.stroke(), 1 // Not with several rectangles: a span that they split overwrites the next.
 	case wire.DisplayDrawText:
 		rest = s.text()
 	case wire.DisplayDrawTransparent:
 		rest = fields{s.source(&box), uint32(0), uint32(0xffffff)}
 	case wire.DisplayDrawAlphaBlend:
-		rest = fields{uint8(0), uint8(min(s.IntN(400), 255)), s.source(&box)}
+		rest = fields{s.spare, uint8(min(s.IntN(400), 255)), s.source(&box)}
 	default:
 		rest = fields{s.mask()}
 	}
-	return message(kind, cellSurface, box, s.clip(), rest)
+	return message(kind, cellSurface, box, s.clip(clips), rest)
 }
 
 // ternary returns a raster operation. Not one that ignores an input.
@@ -276,7 +295,7 @@ func (s *scene) stroke() fields {
 			path, last = append(path, p), p
 		}
 	}
-	return fields{path, line, s.brush(cellSize), s.descriptor(), put}
+	return fields{path, line, s.brush(cellSize, false), s.descriptor(), put} // Not with a surface as the pattern.
 }
 
 // text returns glyphs of one or four bits. Not of eight, which are read one row off.
@@ -287,9 +306,12 @@ func (s *scene) text() fields {
 	}
 	n := 1 + s.IntN(6)
 	glyphs := pointer{uint16(n), flags}
-	for range n {
-		size := s.size(image.Pt(19, 14))
-		glyphs = append(glyphs, s.point(cellSize), s.point(image.Pt(9, 9)).Mul(-1),
+	for i := range n {
+		size, at, origin := s.size(image.Pt(19, 14)), s.point(cellSize), s.point(image.Pt(9, 9)).Mul(-1)
+		if depth == 4 { // Not overlapping, where every other column takes the later glyph.
+			at = image.Pt(i%3*19-3, i/3*14+5).Sub(origin)
+		}
+		glyphs = append(glyphs, at, origin,
 			uint16(size.X), uint16(size.Y), s.noise((size.X*depth+7)/8*size.Y))
 	}
 	back, backBrush := image.Rectangle{}, fields{uint8(wire.BrushNone)}
