@@ -1,6 +1,7 @@
 package display
 
 import (
+	"context"
 	"fmt"
 	"image"
 	"image/color"
@@ -22,7 +23,8 @@ import (
 // client is a Set on a real server, which records display 0.
 type client struct {
 	*Set
-	open func(wire.ChannelID, func(wire.Channel) error)
+	open  func(wire.ChannelID, func(wire.Channel) error)
+	leave func()
 
 	mu       sync.Mutex
 	messages []wire.Message
@@ -52,21 +54,26 @@ func (c *client) recorded() []wire.Message {
 func attach(t testing.TB, addr string, o Options) *client {
 	c := &client{Set: newSet(o)}
 	var running sync.WaitGroup
-	t.Cleanup(running.Wait)
+	ctx, cancel := context.WithCancel(t.Context())
+	c.leave = func() {
+		cancel()
+		running.Wait()
+	}
+	t.Cleanup(c.leave)
 	var session uint32
 	dial := func(id wire.ChannelID) *link.Channel {
 		options := link.Options{Channel: id, Session: session}
 		if id.Type == wire.ChannelDisplay {
 			options.Caps = Caps(o)
 		}
-		ch := must(link.Open(t.Context(), must(net.Dial("tcp", addr))(t), options))(t)
-		t.Cleanup(func() { ch.Close() })
+		ch := must(link.Open(ctx, must(net.Dial("tcp", addr))(t), options))(t)
+		context.AfterFunc(ctx, func() { ch.Close() })
 		return ch
 	}
 	c.open = func(id wire.ChannelID, run func(wire.Channel) error) {
 		ch := dial(id)
 		running.Go(func() {
-			if err := run(ch); t.Context().Err() == nil {
+			if err := run(ch); ctx.Err() == nil {
 				t.Errorf("%v: %v", id, err)
 			}
 		})
@@ -113,8 +120,8 @@ func start(t testing.TB, x *lab.X, title, name string, arguments ...string) *lab
 // scroll opens a terminal, and waits until it has scrolled through some lines.
 func scroll(t testing.TB, x *lab.X, geometry string, lines int) {
 	script := fmt.Sprintf(`for i in $(seq %d); do printf '\033[3%%dm%%d squared is %%d, or %%x\n' $((i%%7)) $i $((i*i)) $((i*i)); done
-		printf '\033]2;scrolled\007'; exec sleep 600`, lines)
-	start(t, x, "scrolled", "xterm", "+j", "-geometry", geometry, "-e", "sh", "-c", script)
+		printf '\033]2;scrolled %[1]d\007'; exec sleep 600`, lines)
+	start(t, x, fmt.Sprint("scrolled ", lines), "xterm", "+j", "-geometry", geometry, "-e", "sh", "-c", script)
 }
 
 // keepBusy shows text, shapes and a photograph, and moves the windows over one another.
@@ -125,7 +132,7 @@ func keepBusy(t testing.TB, x *lab.X, photo image.Point, grain int) {
 	scroll(t, x, "44x14+10+10", 60)
 	for step := range 3 {
 		must(x.Run("xdotool",
-			"search", "--name", "^scrolled$", "windowmove", fmt.Sprint(30+70*step), fmt.Sprint(150-45*step),
+			"search", "--name", "^scrolled", "windowmove", fmt.Sprint(30+70*step), fmt.Sprint(150-45*step),
 			"search", "--name", "^xeyes$", "windowmove", fmt.Sprint(350-90*step), fmt.Sprint(90+30*step), "windowraise"))(t)
 	}
 	check(t, x.ParkPointer())
