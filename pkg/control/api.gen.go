@@ -5,7 +5,7 @@ package control
 import "context"
 
 // Version is the protocol version that this package speaks.
-const Version = "1.1"
+const Version = "1.5"
 
 // API is the verbs that act on a session. A server implements it, and so does [Client].
 type API interface {
@@ -25,6 +25,37 @@ type API interface {
 	// Status reports whether the console and the guest agent are connected, and the size of each
 	// screen.
 	Status(ctx context.Context) (StatusResult, error)
+
+	// Click clicks a button, at a position or where the pointer is, and replies once that is sent.
+	Click(ctx context.Context, p ClickParams) (ClickResult, error)
+
+	// Drag presses a button at the first point of a path, moves through the others in small steps,
+	// and releases it at the last. It replies once that is sent.
+	Drag(ctx context.Context, p DragParams) (DragResult, error)
+
+	// MouseButton presses or releases a button where the pointer is, and replies once that is sent.
+	// Buttons that are still down when the client leaves are released.
+	MouseButton(ctx context.Context, p MouseButtonParams) (MouseButtonResult, error)
+
+	// MouseMove moves the pointer to a position (`x` and `y`) or by a distance (`dx` and `dy`), and
+	// replies once that is sent. A position needs an absolute pointer: a USB tablet or the guest
+	// agent.
+	MouseMove(ctx context.Context, p MouseMoveParams) (MouseMoveResult, error)
+
+	// Press presses keys and chords by name, and replies once they are sent. A chord's keys go down
+	// in order and come up in reverse, with no other input in between. For text, use `type_text`.
+	Press(ctx context.Context, p PressParams) (PressResult, error)
+
+	// ReleaseAll stops all queued input, from every client, and releases every key and button. The
+	// requests that it stops end with `cancelled`, or `paste_failed`.
+	ReleaseAll(ctx context.Context) (ReleaseAllResult, error)
+
+	// Scroll turns the wheel, at a position or where the pointer is, and replies once that is sent.
+	Scroll(ctx context.Context, p ScrollParams) (ScrollResult, error)
+
+	// TypeText types text as keystrokes, and replies once it is sent. Held modifiers and Caps Lock
+	// do not change what is typed. It needs no guest agent.
+	TypeText(ctx context.Context, p TypeTextParams) (TypeTextResult, error)
 }
 
 // Connection is the verbs that belong to the control socket itself.
@@ -48,6 +79,7 @@ type Sources interface {
 	WatchPasteCompleted(emit func(PasteCompletedEvent)) (stop func())
 	WatchPasteFailed(emit func(PasteFailedEvent)) (stop func())
 	WatchSurfaceDrawn(emit func(SurfaceDrawnEvent)) (stop func())
+	WatchInputRTT(emit func(InputRTTEvent)) (stop func())
 }
 
 // The known error codes.
@@ -113,6 +145,7 @@ const (
 	EventPasteCompleted = "paste_completed"
 	EventPasteFailed    = "paste_failed"
 	EventSurfaceDrawn   = "surface_drawn"
+	EventInputRTT       = "input_rtt"
 )
 
 // EventName implements [Event].
@@ -133,6 +166,9 @@ func (PasteFailedEvent) EventName() string { return EventPasteFailed }
 // EventName implements [Event].
 func (SurfaceDrawnEvent) EventName() string { return EventSurfaceDrawn }
 
+// EventName implements [Event].
+func (InputRTTEvent) EventName() string { return EventInputRTT }
+
 var eventKinds = map[string]eventKind{
 	EventAgentConnected: {decode: decodeEvent[AgentConnectedEvent]},
 	EventDropped:        {decode: decodeEvent[DroppedEvent], reliable: true},
@@ -140,6 +176,7 @@ var eventKinds = map[string]eventKind{
 	EventPasteCompleted: {decode: decodeEvent[PasteCompletedEvent], reliable: true},
 	EventPasteFailed:    {decode: decodeEvent[PasteFailedEvent], reliable: true},
 	EventSurfaceDrawn:   {decode: decodeEvent[SurfaceDrawnEvent]},
+	EventInputRTT:       {decode: decodeEvent[InputRTTEvent]},
 }
 
 var outcomes = map[string]Outcome{
@@ -151,3 +188,33 @@ func (p ScreenshotParams) GetSurfaceID() uint32 { return orDefault(p.SurfaceID, 
 
 // GetFormat returns Format, or its default.
 func (p ScreenshotParams) GetFormat() ScreenshotFormat { return orDefault(p.Format, "png") }
+
+// GetButton returns Button, or its default.
+func (p ClickParams) GetButton() Button { return orDefault(p.Button, "left") }
+
+// GetCount returns Count, or its default.
+func (p ClickParams) GetCount() int { return orDefault(p.Count, 1) }
+
+// GetChannelID returns ChannelID, or its default.
+func (p ClickParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }
+
+// GetButton returns Button, or its default.
+func (p DragParams) GetButton() Button { return orDefault(p.Button, "left") }
+
+// GetChannelID returns ChannelID, or its default.
+func (p DragParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }
+
+// GetDX returns DX, or its default.
+func (p MouseMoveParams) GetDX() int { return orDefault(p.DX, 0) }
+
+// GetDY returns DY, or its default.
+func (p MouseMoveParams) GetDY() int { return orDefault(p.DY, 0) }
+
+// GetChannelID returns ChannelID, or its default.
+func (p MouseMoveParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }
+
+// GetHoldMs returns HoldMs, or its default.
+func (p PressParams) GetHoldMs() int { return orDefault(p.HoldMs, 0) }
+
+// GetChannelID returns ChannelID, or its default.
+func (p ScrollParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }

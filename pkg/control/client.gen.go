@@ -30,3 +30,50 @@ func (c *Client) SendKey(ctx context.Context, p SendKeyParams) error {
 func (c *Client) Status(ctx context.Context) (StatusResult, error) {
 	return call[StatusResult](ctx, c, "status", struct{}{})
 }
+
+// Click clicks a button, at a position or where the pointer is, and replies once that is sent.
+func (c *Client) Click(ctx context.Context, p ClickParams) (ClickResult, error) {
+	return call[ClickResult](ctx, c, "click", p)
+}
+
+// Drag presses a button at the first point of a path, moves through the others in small steps,
+// and releases it at the last. It replies once that is sent.
+func (c *Client) Drag(ctx context.Context, p DragParams) (DragResult, error) {
+	return call[DragResult](ctx, c, "drag", p)
+}
+
+// MouseButton presses or releases a button where the pointer is, and replies once that is sent.
+// Buttons that are still down when the client leaves are released.
+func (c *Client) MouseButton(ctx context.Context, p MouseButtonParams) (MouseButtonResult, error) {
+	return call[MouseButtonResult](ctx, c, "mouse_button", p)
+}
+
+// MouseMove moves the pointer to a position (`x` and `y`) or by a distance (`dx` and `dy`), and
+// replies once that is sent. A position needs an absolute pointer: a USB tablet or the guest
+// agent.
+func (c *Client) MouseMove(ctx context.Context, p MouseMoveParams) (MouseMoveResult, error) {
+	return call[MouseMoveResult](ctx, c, "mouse_move", p)
+}
+
+// Press presses keys and chords by name, and replies once they are sent. A chord's keys go down
+// in order and come up in reverse, with no other input in between. For text, use `type_text`.
+func (c *Client) Press(ctx context.Context, p PressParams) (PressResult, error) {
+	return call[PressResult](ctx, c, "press", p)
+}
+
+// ReleaseAll stops all queued input, from every client, and releases every key and button. The
+// requests that it stops end with `cancelled`, or `paste_failed`.
+func (c *Client) ReleaseAll(ctx context.Context) (ReleaseAllResult, error) {
+	return call[ReleaseAllResult](ctx, c, "release_all", struct{}{})
+}
+
+// Scroll turns the wheel, at a position or where the pointer is, and replies once that is sent.
+func (c *Client) Scroll(ctx context.Context, p ScrollParams) (ScrollResult, error) {
+	return call[ScrollResult](ctx, c, "scroll", p)
+}
+
+// TypeText types text as keystrokes, and replies once it is sent. Held modifiers and Caps Lock
+// do not change what is typed. It needs no guest agent.
+func (c *Client) TypeText(ctx context.Context, p TypeTextParams) (TypeTextResult, error) {
+	return call[TypeTextResult](ctx, c, "type_text", p)
+}

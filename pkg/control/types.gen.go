@@ -9,6 +9,71 @@ type AgentConnectedEvent struct {
 	Connected bool `json:"connected"`
 }
 
+type Button string
+
+const ButtonBack Button = "back"
+const ButtonForward Button = "forward"
+const ButtonLeft Button = "left"
+const ButtonMiddle Button = "middle"
+const ButtonRight Button = "right"
+
+type ButtonState string
+
+const ButtonStateDown ButtonState = "down"
+const ButtonStatePress ButtonState = "press"
+const ButtonStateUp ButtonState = "up"
+
+// ClickParams: The params of `click`.
+type ClickParams struct {
+	// The button.
+	Button *Button `json:"button,omitzero"`
+
+	// The display that positions are on.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// The number of clicks: 2 is a double click.
+	Count *int `json:"count,omitzero"`
+
+	// Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+	// other name that `press` has for one.
+	Modifiers []string `json:"modifiers,omitzero"`
+
+	// Guest pixels from the left of the screen. Without `x` and `y`, where the
+	// pointer is.
+	X *int `json:"x,omitzero"`
+
+	// Guest pixels from the top of the screen.
+	Y *int `json:"y,omitzero"`
+}
+
+// ClickResult: The result of `click`.
+type ClickResult struct {
+	// The screen's frame just before the input was sent, for `since` in a wait.
+	Frame uint64 `json:"frame"`
+}
+
+// DragParams: The params of `drag`.
+type DragParams struct {
+	// The button.
+	Button *Button `json:"button,omitzero"`
+
+	// The display that positions are on.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+	// other name that `press` has for one.
+	Modifiers []string `json:"modifiers,omitzero"`
+
+	// The points, in order.
+	Path []Point `json:"path"`
+}
+
+// DragResult: The result of `drag`.
+type DragResult struct {
+	// The screen's frame just before the input was sent, for `since` in a wait.
+	Frame uint64 `json:"frame"`
+}
+
 // DroppedEvent: Events were discarded, oldest first, because the client did not
 // read them in time. It needs no subscription.
 type DroppedEvent struct {
@@ -40,6 +105,16 @@ type HelloResult struct {
 	SupportedMethods []string `json:"supported_methods"`
 }
 
+// InputRTTEvent: A round trip on the inputs channel, from every fourth pointer
+// move to the server's acknowledgement. Keys and buttons give none.
+type InputRTTEvent struct {
+	// The round trip, in milliseconds.
+	RTTMs float64 `json:"rtt_ms"`
+
+	// When the acknowledgement arrived, in microseconds since the Unix epoch.
+	WallclockUs uint64 `json:"wallclock_us"`
+}
+
 type KeyState string
 
 const KeyStateDown KeyState = "down"
@@ -55,6 +130,59 @@ type LatencyEvent struct {
 
 	// When the answer arrived, in microseconds since the Unix epoch.
 	WallclockUs uint64 `json:"wallclock_us"`
+}
+
+type Layout string
+
+const LayoutBr Layout = "br"
+const LayoutCh Layout = "ch"
+const LayoutDe Layout = "de"
+const LayoutEs Layout = "es"
+const LayoutFr Layout = "fr"
+const LayoutGb Layout = "gb"
+const LayoutIt Layout = "it"
+const LayoutJp Layout = "jp"
+const LayoutSe Layout = "se"
+const LayoutUs Layout = "us"
+
+// MouseButtonParams: The params of `mouse_button`.
+type MouseButtonParams struct {
+	// The button.
+	Button Button `json:"button"`
+
+	// Whether the button goes down, comes up, or does both.
+	State ButtonState `json:"state"`
+}
+
+// MouseButtonResult: The result of `mouse_button`.
+type MouseButtonResult struct {
+	// The screen's frame just before the input was sent, for `since` in a wait.
+	Frame uint64 `json:"frame"`
+}
+
+// MouseMoveParams: The params of `mouse_move`.
+type MouseMoveParams struct {
+	// The display that positions are on.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// The distance to the right: guest pixels for an absolute pointer, else mouse
+	// counts, which the guest may accelerate.
+	DX *int `json:"dx,omitzero"`
+
+	// The distance down, in the unit of `dx`.
+	DY *int `json:"dy,omitzero"`
+
+	// Guest pixels from the left of the screen.
+	X *int `json:"x,omitzero"`
+
+	// Guest pixels from the top of the screen.
+	Y *int `json:"y,omitzero"`
+}
+
+// MouseMoveResult: The result of `mouse_move`.
+type MouseMoveResult struct {
+	// The screen's frame just before the input was sent, for `since` in a wait.
+	Frame uint64 `json:"frame"`
 }
 
 // PasteCompletedEvent: A paste has been typed in full.
@@ -86,6 +214,43 @@ type PasteParams struct {
 	Text string `json:"text"`
 }
 
+// Point: A pixel of the screen.
+type Point struct {
+	// Guest pixels from the left of the screen.
+	X int `json:"x"`
+
+	// Guest pixels from the top of the screen.
+	Y int `json:"y"`
+}
+
+// PressParams: The params of `press`.
+type PressParams struct {
+	// How long each chord stays down, in milliseconds. A long hold makes the guest
+	// repeat the key.
+	HoldMs *int `json:"hold_ms,omitzero"`
+
+	// Chords separated by spaces, each of keys joined by `+` or `-`: `ctrl+alt+f2`,
+	// `down down enter`. A key is a character, an xdotool, QEMU, Packer or DOM name
+	// in any case (`enter`, `Page_Up`, `ArrowLeft`), or a scancode (`0xE04B`).
+	Keys string `json:"keys"`
+
+	// The layout that the guest is set to. Without it, the daemon's `--layout`, which
+	// is `us` unless set.
+	Layout *Layout `json:"layout,omitzero"`
+}
+
+// PressResult: The result of `press`.
+type PressResult struct {
+	// The screen's frame just before the input was sent, for `since` in a wait.
+	Frame uint64 `json:"frame"`
+}
+
+// ReleaseAllResult: The result of `release_all`.
+type ReleaseAllResult struct {
+	// The screen's frame just before the input was sent, for `since` in a wait.
+	Frame uint64 `json:"frame"`
+}
+
 type ScreenshotFormat string
 
 const ScreenshotFormatPNG ScreenshotFormat = "png"
@@ -113,6 +278,32 @@ type ScreenshotResult struct {
 
 	// The width, in pixels.
 	Width uint32 `json:"width"`
+}
+
+// ScrollParams: The params of `scroll`.
+type ScrollParams struct {
+	// The display that positions are on.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// Notches of the wheel. Positive is down, and negative is up.
+	Clicks int `json:"clicks"`
+
+	// Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+	// other name that `press` has for one.
+	Modifiers []string `json:"modifiers,omitzero"`
+
+	// Guest pixels from the left of the screen. Without `x` and `y`, where the
+	// pointer is.
+	X *int `json:"x,omitzero"`
+
+	// Guest pixels from the top of the screen.
+	Y *int `json:"y,omitzero"`
+}
+
+// ScrollResult: The result of `scroll`.
+type ScrollResult struct {
+	// The screen's frame just before the input was sent, for `since` in a wait.
+	Frame uint64 `json:"frame"`
 }
 
 // SendKeyParams: The params of `send_key`.
@@ -185,6 +376,31 @@ type SurfaceDrawnEvent struct {
 
 	// When the draw arrived, in microseconds since the Unix epoch.
 	WallclockUs uint64 `json:"wallclock_us"`
+}
+
+// TypeTextParams: The params of `type_text`.
+type TypeTextParams struct {
+	// The pause between characters, in milliseconds, raised to what a PS/2 keyboard
+	// can take. Without it, the pace is one that every keyboard can take, about 50
+	// characters a second.
+	CharDelayMs *uint32 `json:"char_delay_ms,omitzero"`
+
+	// The layout that the guest is set to. Without it, the daemon's `--layout`, which
+	// is `us` unless set.
+	Layout *Layout `json:"layout,omitzero"`
+
+	// Characters of the layout, tabs and line ends. LF, CR and CRLF are each one
+	// Enter.
+	Text string `json:"text"`
+}
+
+// TypeTextResult: The result of `type_text`.
+type TypeTextResult struct {
+	// The number of characters typed.
+	CharsSent uint32 `json:"chars_sent"`
+
+	// The screen's frame just before the input was sent, for `since` in a wait.
+	Frame uint64 `json:"frame"`
 }
 
 // UnsubscribeParams: The params of `unsubscribe`.

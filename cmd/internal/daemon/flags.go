@@ -1,8 +1,10 @@
 package daemon
 
 import (
+	"errors"
 	"log/slog"
 
+	"github.com/spicectl/spicectl/pkg/control/driver"
 	"github.com/spicectl/spicectl/pkg/control/inproc"
 	"github.com/spicectl/spicectl/pkg/session"
 	"github.com/spicectl/spicectl/pkg/session/target"
@@ -20,6 +22,7 @@ type Connection struct {
 	PreferredCompression string `placeholder:"NAME" help:"off, auto-glz, auto-lz, quic, glz, lz or lz4."`
 	Monitors             int    `default:"1" help:"Monitors to ask the guest agent for."`
 	Reconnect            bool   `help:"Connect again when the connection is lost, and follow a live migration."`
+	Layout               string `default:"us" placeholder:"NAME" help:"The guest's keyboard layout, for type_text and press: us, gb, de, fr, es, it, se, ch, br or jp."`
 }
 
 // Overrides returns the flags that replace what a target says.
@@ -32,8 +35,11 @@ func (c Connection) Options(log *slog.Logger) inproc.Options {
 	return inproc.Options{Session: session.Options{
 		Lossy: c.Lossy, Compression: c.PreferredCompression, Monitors: c.Monitors,
 		Reconnect: c.Reconnect, AllowPlaintext: c.AllowPlaintext, Logger: log,
-	}}
+	}, Driver: driver.Options{Layout: c.Layout}}
 }
 
 // Validate is called by kong.
-func (c Connection) Validate() error { return c.Options(nil).Session.Check() }
+func (c Connection) Validate() error {
+	o := c.Options(nil)
+	return errors.Join(o.Session.Check(), o.Driver.Check())
+}

@@ -83,6 +83,90 @@ var verbs = []*Verb{
 			return &r, err
 		},
 	},
+	{
+		Name: "click", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.ClickParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.Click(ctx, p)
+			return &r, err
+		},
+	},
+	{
+		Name: "drag", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.DragParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.Drag(ctx, p)
+			return &r, err
+		},
+	},
+	{
+		Name: "mouse_button", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.MouseButtonParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.MouseButton(ctx, p)
+			return &r, err
+		},
+	},
+	{
+		Name: "mouse_move", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.MouseMoveParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.MouseMove(ctx, p)
+			return &r, err
+		},
+	},
+	{
+		Name: "press", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.PressParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.Press(ctx, p)
+			return &r, err
+		},
+	},
+	{
+		Name: "release_all", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
+			r, err := h.ReleaseAll(ctx)
+			return &r, err
+		},
+	},
+	{
+		Name: "scroll", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.ScrollParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.Scroll(ctx, p)
+			return &r, err
+		},
+	},
+	{
+		Name: "type_text", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.TypeTextParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.TypeText(ctx, p)
+			return &r, err
+		},
+	},
 }
 
 var events = []event{
@@ -92,6 +176,7 @@ var events = []event{
 	{control.EventPasteCompleted, source(control.Sources.WatchPasteCompleted)},
 	{control.EventPasteFailed, source(control.Sources.WatchPasteFailed)},
 	{control.EventSurfaceDrawn, source(control.Sources.WatchSurfaceDrawn)},
+	{control.EventInputRTT, source(control.Sources.WatchInputRTT)},
 }
 
 var statuses = map[control.Code]int{

@@ -15,7 +15,15 @@ import (
 )
 
 // Options tune a Driver. The zero value is ready for use.
-type Options struct{}
+type Options struct {
+	Layout string // the guest's keyboard layout, by its XKB name; us if empty
+}
+
+// Check reports an option that no verb could use.
+func (o Options) Check() error {
+	_, err := o.layout(nil)
+	return err
+}
 
 // Driver is a [dispatch.Backend], and holds what all clients of a session share.
 type Driver struct {
@@ -24,7 +32,7 @@ type Driver struct {
 	started time.Time
 
 	pasteCompleted notify.Topic[control.PasteCompletedEvent]
-	pasteFailed    notify.Topic[control.PasteFailedEvent]
+	pasteFailed    notify.Topic[pasteFailure]
 }
 
 // New returns the driver of a session, which the caller still owns.

@@ -19,6 +19,8 @@ var codes = []struct {
 
 	{input.ErrFull, control.ErrQueueFull},
 	{input.ErrStopped, control.ErrCancelled},
+	{input.ErrRelativePointer, control.ErrRelativePointer},
+	{input.ErrNoPosition, control.ErrBadParams},
 
 	{screen.ErrNoSurface, control.ErrNoSuchSurface},
 }

@@ -1,9 +1,12 @@
 package driver
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
+	"github.com/spicectl/spicectl/pkg/control/dispatch"
 	"github.com/spicectl/spicectl/pkg/internal/keymap"
 	"github.com/spicectl/spicectl/pkg/session/input"
 )
@@ -19,4 +22,78 @@ func (c *client) SendKey(_ context.Context, p control.SendKeyParams) error {
 	}
 	_, err = c.owner.Submit(keyJobs[p.State](key), nil)
 	return err
+}
+
+func (c *client) Press(ctx context.Context, p control.PressParams) (control.PressResult, error) {
+	chords, err := c.chords(p.Keys, p.Layout)
+	if err != nil {
+		return control.PressResult{}, err
+	}
+	sent, err := c.send(ctx, input.Chords(chords, time.Duration(p.GetHoldMs())*time.Millisecond))
+	return control.PressResult{Frame: sent.Frame}, err
+}
+
+func (c *client) TypeText(ctx context.Context, p control.TypeTextParams) (control.TypeTextResult, error) {
+	layout, err := c.options.layout(p.Layout)
+	if err != nil {
+		return control.TypeTextResult{}, err
+	}
+	job, err := input.Text(layout, p.Text, pace(p.CharDelayMs))
+	if err != nil {
+		return control.TypeTextResult{}, control.Errorf(control.ErrUnsupportedText, "%v", err)
+	}
+	sent, err := c.send(ctx, job)
+	return control.TypeTextResult{Frame: sent.Frame, CharsSent: uint32(sent.Chars)}, err
+}
+
+func (c *client) ReleaseAll(ctx context.Context) (control.ReleaseAllResult, error) {
+	ticket, err := c.owner.ReleaseAll()
+	if err != nil {
+		return control.ReleaseAllResult{}, err
+	}
+	sent, err := c.awaitSent(ctx, ticket)
+	return control.ReleaseAllResult{Frame: sent.Frame}, err
+}
+
+// layout returns the layout that a request asks for, or else the default one.
+func (o Options) layout(asked *control.Layout) (*keymap.Layout, error) {
+	if asked != nil {
+		return keymap.Named(string(*asked))
+	}
+	return keymap.Named(cmp.Or(o.Layout, "us"))
+}
+
+// chords reads keys as the press verb does. asked may be nil.
+func (c *client) chords(keys string, asked *control.Layout) ([]keymap.Chord, error) {
+	layout, err := c.options.layout(asked)
+	if err != nil {
+		return nil, err
+	}
+	chords, err := layout.Parse(keys)
+	if err != nil {
+		return nil, control.Errorf(control.ErrUnknownKey, "%v", err)
+	}
+	return chords, nil
+}
+
+// send queues a job and waits until it is sent.
+func (c *client) send(ctx context.Context, job input.Job) (input.Sent, error) {
+	ticket, err := c.owner.Submit(job, nil)
+	if err != nil {
+		return input.Sent{}, err
+	}
+	return c.awaitSent(ctx, ticket)
+}
+
+func (c *client) awaitSent(ctx context.Context, ticket *input.Ticket) (input.Sent, error) {
+	select {
+	case <-ticket.Done(): // a lone key has gone already, and needs no change of goroutine
+	default:
+		dispatch.CallOf(ctx).Detach()
+	}
+	sent, err := ticket.Wait(ctx)
+	if sent.At.IsZero() { // there was nothing to send
+		sent.Frame = c.session.Screen().Frame()
+	}
+	return sent, err
 }

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
@@ -22,9 +23,15 @@ func pace(charDelayMs *uint32) time.Duration {
 	return time.Duration(*charDelayMs) * time.Millisecond
 }
 
+type pasteFailure struct {
+	sender *client
+	id     control.RequestID
+	err    error
+}
+
 func (c *client) Paste(ctx context.Context, p control.PasteParams) error {
 	call := dispatch.CallOf(ctx)
-	fail := func(err error) { c.pasteFailed.Emit(control.PasteFailedEvent{RequestID: call.ID, Reason: err.Error()}) }
+	fail := func(err error) { c.pasteFailed.Emit(pasteFailure{c, call.ID, err}) }
 	job, untypable := PasteJob(p.Text, p.CharDelayMs)
 	if untypable != nil {
 		call.AfterReply(func() { fail(untypable) })
@@ -59,5 +66,12 @@ func (c *client) WatchPasteCompleted(emit func(control.PasteCompletedEvent)) fun
 }
 
 func (c *client) WatchPasteFailed(emit func(control.PasteFailedEvent)) func() {
-	return c.pasteFailed.Listen(emit)
+	return c.pasteFailed.Listen(func(f pasteFailure) {
+		reason := f.err.Error()
+		// Every client hears of a failure, but the text is its sender's alone.
+		if _, quotes := errors.AsType[*keymap.UntypableError](f.err); quotes && f.sender != c {
+			reason = "the text has a character that a US keyboard cannot type"
+		}
+		emit(control.PasteFailedEvent{RequestID: f.id, Reason: reason})
+	})
 }

@@ -117,7 +117,7 @@ func (l *Layout) resolve(name string, alone bool, rest string) ([]Chord, error) 
 		n, ok := names().index[fold(name)]
 		switch {
 		case !ok:
-			return nil, fmt.Errorf("there is no key %.32q; the nearest name is %q (to type text, use type_text)", name, nearest(name, rest))
+			return nil, fmt.Errorf("there is no key %.32q; the nearest name is %q", name, nearest(name, rest))
 		case n.key != 0:
 			return []Chord{{n.key}}, nil
 		}

@@ -97,6 +97,9 @@ func (q *Queue) enqueue(o *Owner, job Job, done func(Sent, error)) *Ticket {
 	return t
 }
 
+// Done is closed once the job has been sent or has failed.
+func (t *Ticket) Done() <-chan struct{} { return t.done }
+
 // Wait returns once the job has been sent or has failed. If ctx ends first, the job stops
 // and releases what it holds, the input that its owner has queued behind it is discarded,
 // and the error is ErrStopped.

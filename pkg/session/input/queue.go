@@ -29,9 +29,10 @@ var (
 	// ErrStopped is for a job that was stopped, or was queued behind one of its owner's that was.
 	ErrStopped = errors.New("the input was stopped before all of it was sent")
 	// ErrRelativePointer is for a position, when the guest has only a mouse.
-	ErrRelativePointer = errors.New("the guest has only a relative pointer")
+	ErrRelativePointer = errors.New("the guest has only a relative pointer, so it takes dx and dy but no position; " +
+		"for an absolute one, give it a USB tablet (in QEMU, -device qemu-xhci -device usb-tablet) or run spice-vdagent in it")
 	// ErrNoPosition is for a relative move of an absolute pointer that has not been placed yet.
-	ErrNoPosition = errors.New("the guest's pointer is absolute, and where it is now is not known")
+	ErrNoPosition = errors.New("the guest's pointer is absolute, and dx and dy count from the last position given: move it to an x and y first")
 )
 
 // Sent says when a job went out.

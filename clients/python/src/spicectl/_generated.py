@@ -16,13 +16,21 @@ __all__ = [
     "BadParamsError",
     "BadStateError",
     "BusyError",
+    "Button",
+    "ButtonState",
     "CancelledError",
+    "ClickResult",
     "CursorExpiredError",
+    "DragResult",
     "DroppedEvent",
     "HelloResult",
+    "InputRttEvent",
     "InternalError",
     "KeyState",
     "LatencyEvent",
+    "Layout",
+    "MouseButtonResult",
+    "MouseMoveResult",
     "NoHelloYetError",
     "NoSuchSurfaceError",
     "NotConnectedError",
@@ -30,16 +38,21 @@ __all__ = [
     "PasteCompletedEvent",
     "PasteFailedError",
     "PasteFailedEvent",
+    "Point",
+    "PressResult",
     "ProtocolVersionMismatchError",
     "QueueFullError",
     "RelativePointerError",
+    "ReleaseAllResult",
     "ScreenshotFormat",
     "ScreenshotResult",
+    "ScrollResult",
     "StatusResult",
     "SubscribeResult",
     "Surface",
     "SurfaceDrawnEvent",
     "TimeoutError",
+    "TypeTextResult",
     "UnknownKeyError",
     "UnknownMethodError",
     "UnsubscribeResult",
@@ -47,7 +60,7 @@ __all__ = [
     "UnsupportedTextError",
 ]
 
-PROTOCOL_VERSION = "1.1"
+PROTOCOL_VERSION = "1.5"
 
 
 class NoHelloYetError(Error):
@@ -307,6 +320,139 @@ def _read_unsubscribe_result(d: Any) -> UnsubscribeResult:
     )
 
 
+Button = Literal["left", "middle", "right", "back", "forward"]
+
+
+@dataclass(frozen=True, slots=True)
+class ClickResult:
+    """The result of `click`."""
+
+    frame: int
+    """The screen's frame just before the input was sent, for `since` in a wait."""
+
+
+def _read_click_result(d: Any) -> ClickResult:
+    return ClickResult(
+        d["frame"],
+    )
+
+
+class Point(NamedTuple):
+    """A pixel of the screen."""
+
+    x: int
+    """Guest pixels from the left of the screen."""
+    y: int
+    """Guest pixels from the top of the screen."""
+
+
+@dataclass(frozen=True, slots=True)
+class DragResult:
+    """The result of `drag`."""
+
+    frame: int
+    """The screen's frame just before the input was sent, for `since` in a wait."""
+
+
+def _read_drag_result(d: Any) -> DragResult:
+    return DragResult(
+        d["frame"],
+    )
+
+
+ButtonState = Literal["down", "up", "press"]
+
+
+@dataclass(frozen=True, slots=True)
+class MouseButtonResult:
+    """The result of `mouse_button`."""
+
+    frame: int
+    """The screen's frame just before the input was sent, for `since` in a wait."""
+
+
+def _read_mouse_button_result(d: Any) -> MouseButtonResult:
+    return MouseButtonResult(
+        d["frame"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class MouseMoveResult:
+    """The result of `mouse_move`."""
+
+    frame: int
+    """The screen's frame just before the input was sent, for `since` in a wait."""
+
+
+def _read_mouse_move_result(d: Any) -> MouseMoveResult:
+    return MouseMoveResult(
+        d["frame"],
+    )
+
+
+Layout = Literal["us", "gb", "de", "fr", "es", "it", "se", "ch", "br", "jp"]
+
+
+@dataclass(frozen=True, slots=True)
+class PressResult:
+    """The result of `press`."""
+
+    frame: int
+    """The screen's frame just before the input was sent, for `since` in a wait."""
+
+
+def _read_press_result(d: Any) -> PressResult:
+    return PressResult(
+        d["frame"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseAllResult:
+    """The result of `release_all`."""
+
+    frame: int
+    """The screen's frame just before the input was sent, for `since` in a wait."""
+
+
+def _read_release_all_result(d: Any) -> ReleaseAllResult:
+    return ReleaseAllResult(
+        d["frame"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class ScrollResult:
+    """The result of `scroll`."""
+
+    frame: int
+    """The screen's frame just before the input was sent, for `since` in a wait."""
+
+
+def _read_scroll_result(d: Any) -> ScrollResult:
+    return ScrollResult(
+        d["frame"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class TypeTextResult:
+    """The result of `type_text`."""
+
+    frame: int
+    """The screen's frame just before the input was sent, for `since` in a wait."""
+    chars_sent: int
+    """The number of characters typed."""
+
+
+def _read_type_text_result(d: Any) -> TypeTextResult:
+    return TypeTextResult(
+        d["frame"],
+        d["chars_sent"],
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class AgentConnectedEvent(Event):
     """The guest agent came or went. `status` gives the state before the first change."""
@@ -436,6 +582,28 @@ def _read_surface_drawn_event(d: Any) -> SurfaceDrawnEvent:
     )
 
 
+@dataclass(frozen=True, slots=True)
+class InputRttEvent(Event):
+    """A round trip on the inputs channel, from every fourth pointer move to the server's
+    acknowledgement. Keys and buttons give none.
+    """
+
+    event: ClassVar[str] = "input_rtt"
+    droppable: ClassVar[bool] = True
+
+    rtt_ms: float
+    """The round trip, in milliseconds."""
+    wallclock_us: int
+    """When the acknowledgement arrived, in microseconds since the Unix epoch."""
+
+
+def _read_input_rtt_event(d: Any) -> InputRttEvent:
+    return InputRttEvent(
+        d["rtt_ms"],
+        d["wallclock_us"],
+    )
+
+
 ERRORS: dict[str, type[Error]] = {
     "no_hello_yet": NoHelloYetError,
     "protocol_version_mismatch": ProtocolVersionMismatchError,
@@ -466,6 +634,7 @@ EVENTS: dict[str, Callable[[Any], Event]] = {
     "paste_completed": _read_paste_completed_event,
     "paste_failed": _read_paste_failed_event,
     "surface_drawn": _read_surface_drawn_event,
+    "input_rtt": _read_input_rtt_event,
 }
 
 
@@ -624,6 +793,253 @@ class Verbs(Caller):
         }
         return self._call("unsubscribe", _params, _read_unsubscribe_result)
 
+    def click(
+        self,
+        x: int | None = None,
+        y: int | None = None,
+        *,
+        button: Button | None = None,
+        count: int | None = None,
+        modifiers: Iterable[str] | None = None,
+        channel_id: int | None = None,
+    ) -> ClickResult:
+        """Clicks a button, at a position or where the pointer is, and replies once that is sent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            x: Guest pixels from the left of the screen. Without `x` and `y`, where the pointer is.
+            y: Guest pixels from the top of the screen.
+            button: The button. Default: "left".
+            count: The number of clicks: 2 is a double click. Default: 1.
+            modifiers: Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+                other name that `press` has for one.
+            channel_id: The display that positions are on. Default: 0.
+
+        Raises:
+            BadParamsError: A position is off the screen, or only one of `x` and `y` is given.
+            RelativePointerError: A position is given, and the guest has only a relative pointer.
+            NoSuchSurfaceError: A position is given, and the display has no surface.
+            UnknownKeyError: A modifier is not known.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "x": x,
+            "y": y,
+            "button": button,
+            "count": count,
+            "modifiers": None if modifiers is None else listed(modifiers),
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("click", _params, _read_click_result)
+
+    def drag(
+        self,
+        path: Iterable[Point | tuple[int, int]],
+        *,
+        button: Button | None = None,
+        modifiers: Iterable[str] | None = None,
+        channel_id: int | None = None,
+    ) -> DragResult:
+        """Presses a button at the first point of a path, moves through the others in small steps,
+        and releases it at the last. It replies once that is sent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            path: The points, in order.
+            button: The button. Default: "left".
+            modifiers: Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+                other name that `press` has for one.
+            channel_id: The display that positions are on. Default: 0.
+
+        Raises:
+            BadParamsError: A point is off the screen.
+            RelativePointerError: A position is given, and the guest has only a relative pointer.
+            NoSuchSurfaceError: A position is given, and the display has no surface.
+            UnknownKeyError: A modifier is not known.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "path": [Point(*v)._asdict() for v in path],
+            "button": button,
+            "modifiers": None if modifiers is None else listed(modifiers),
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("drag", _params, _read_drag_result)
+
+    def mouse_button(self, button: Button, state: ButtonState) -> MouseButtonResult:
+        """Presses or releases a button where the pointer is, and replies once that is sent. Buttons
+        that are still down when the client leaves are released.
+
+        Not on every server: see `supports`.
+
+        Args:
+            button: The button.
+            state: Whether the button goes down, comes up, or does both.
+
+        Raises:
+            BadStateError: `state` is another string.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "button": button,
+            "state": state,
+        }
+        return self._call_and_wait("mouse_button", _params, _read_mouse_button_result)
+
+    def mouse_move(
+        self,
+        x: int | None = None,
+        y: int | None = None,
+        *,
+        dx: int | None = None,
+        dy: int | None = None,
+        channel_id: int | None = None,
+    ) -> MouseMoveResult:
+        """Moves the pointer to a position (`x` and `y`) or by a distance (`dx` and `dy`), and
+        replies once that is sent. A position needs an absolute pointer: a USB tablet or the guest
+        agent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            x: Guest pixels from the left of the screen.
+            y: Guest pixels from the top of the screen.
+            dx: The distance to the right: guest pixels for an absolute pointer, else mouse counts,
+                which the guest may accelerate. Default: 0.
+            dy: The distance down, in the unit of `dx`. Default: 0.
+            channel_id: The display that positions are on. Default: 0.
+
+        Raises:
+            BadParamsError: Neither a position nor a distance is given, or both are; the position is
+                off the screen; or an absolute pointer is moved by a distance before it has been
+                given a position.
+            RelativePointerError: A position is given, and the guest has only a relative pointer.
+            NoSuchSurfaceError: A position is given, and the display has no surface.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "x": x,
+            "y": y,
+            "dx": dx,
+            "dy": dy,
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("mouse_move", _params, _read_mouse_move_result)
+
+    def press(
+        self,
+        keys: str,
+        *,
+        hold_ms: int | None = None,
+        layout: Layout | None = None,
+    ) -> PressResult:
+        """Presses keys and chords by name, and replies once they are sent. A chord's keys go down
+        in order and come up in reverse, with no other input in between. For text, use `type_text`.
+
+        Not on every server: see `supports`.
+
+        Args:
+            keys: Chords separated by spaces, each of keys joined by `+` or `-`: `ctrl+alt+f2`,
+                `down down enter`. A key is a character, an xdotool, QEMU, Packer or DOM name in any
+                case (`enter`, `Page_Up`, `ArrowLeft`), or a scancode (`0xE04B`).
+            hold_ms: How long each chord stays down, in milliseconds. A long hold makes the guest
+                repeat the key. Default: 0.
+            layout: The layout that the guest is set to. Without it, the daemon's `--layout`, which
+                is `us` unless set.
+
+        Raises:
+            UnknownKeyError: A name is not known, or the layout has no key for a character. Nothing
+                is sent.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "keys": keys,
+            "hold_ms": hold_ms,
+            "layout": layout,
+        }
+        return self._call_and_wait("press", _params, _read_press_result)
+
+    def release_all(self) -> ReleaseAllResult:
+        """Stops all queued input, from every client, and releases every key and button. The
+        requests that it stops end with `cancelled`, or `paste_failed`.
+
+        Not on every server: see `supports`.
+
+        Raises:
+            QueueFullError: The input queue is full.
+        """
+        return self._call_and_wait("release_all", {}, _read_release_all_result)
+
+    def scroll(
+        self,
+        clicks: int,
+        x: int | None = None,
+        *,
+        y: int | None = None,
+        modifiers: Iterable[str] | None = None,
+        channel_id: int | None = None,
+    ) -> ScrollResult:
+        """Turns the wheel, at a position or where the pointer is, and replies once that is sent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            clicks: Notches of the wheel. Positive is down, and negative is up.
+            x: Guest pixels from the left of the screen. Without `x` and `y`, where the pointer is.
+            y: Guest pixels from the top of the screen.
+            modifiers: Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+                other name that `press` has for one.
+            channel_id: The display that positions are on. Default: 0.
+
+        Raises:
+            BadParamsError: A position is off the screen, or only one of `x` and `y` is given.
+            RelativePointerError: A position is given, and the guest has only a relative pointer.
+            NoSuchSurfaceError: A position is given, and the display has no surface.
+            UnknownKeyError: A modifier is not known.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "x": x,
+            "y": y,
+            "clicks": clicks,
+            "modifiers": None if modifiers is None else listed(modifiers),
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("scroll", _params, _read_scroll_result)
+
+    def type_text(
+        self,
+        text: str,
+        *,
+        layout: Layout | None = None,
+        char_delay_ms: int | None = None,
+    ) -> TypeTextResult:
+        """Types text as keystrokes, and replies once it is sent. Held modifiers and Caps Lock do
+        not change what is typed. It needs no guest agent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            text: Characters of the layout, tabs and line ends. LF, CR and CRLF are each one Enter.
+            layout: The layout that the guest is set to. Without it, the daemon's `--layout`, which
+                is `us` unless set.
+            char_delay_ms: The pause between characters, in milliseconds, raised to what a PS/2
+                keyboard can take. Without it, the pace is one that every keyboard can take, about
+                50 characters a second.
+
+        Raises:
+            UnsupportedTextError: The layout cannot type a character. Nothing is typed.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "text": text,
+            "layout": layout,
+            "char_delay_ms": char_delay_ms,
+        }
+        return self._call_and_wait("type_text", _params, _read_type_text_result)
+
 
 class AsyncVerbs(AsyncCaller):
     """A coroutine for each verb."""
@@ -779,3 +1195,250 @@ class AsyncVerbs(AsyncCaller):
             "events": listed(events),
         }
         return await self._call("unsubscribe", _params, _read_unsubscribe_result)
+
+    async def click(
+        self,
+        x: int | None = None,
+        y: int | None = None,
+        *,
+        button: Button | None = None,
+        count: int | None = None,
+        modifiers: Iterable[str] | None = None,
+        channel_id: int | None = None,
+    ) -> ClickResult:
+        """Clicks a button, at a position or where the pointer is, and replies once that is sent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            x: Guest pixels from the left of the screen. Without `x` and `y`, where the pointer is.
+            y: Guest pixels from the top of the screen.
+            button: The button. Default: "left".
+            count: The number of clicks: 2 is a double click. Default: 1.
+            modifiers: Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+                other name that `press` has for one.
+            channel_id: The display that positions are on. Default: 0.
+
+        Raises:
+            BadParamsError: A position is off the screen, or only one of `x` and `y` is given.
+            RelativePointerError: A position is given, and the guest has only a relative pointer.
+            NoSuchSurfaceError: A position is given, and the display has no surface.
+            UnknownKeyError: A modifier is not known.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "x": x,
+            "y": y,
+            "button": button,
+            "count": count,
+            "modifiers": None if modifiers is None else listed(modifiers),
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("click", _params, _read_click_result)
+
+    async def drag(
+        self,
+        path: Iterable[Point | tuple[int, int]],
+        *,
+        button: Button | None = None,
+        modifiers: Iterable[str] | None = None,
+        channel_id: int | None = None,
+    ) -> DragResult:
+        """Presses a button at the first point of a path, moves through the others in small steps,
+        and releases it at the last. It replies once that is sent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            path: The points, in order.
+            button: The button. Default: "left".
+            modifiers: Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+                other name that `press` has for one.
+            channel_id: The display that positions are on. Default: 0.
+
+        Raises:
+            BadParamsError: A point is off the screen.
+            RelativePointerError: A position is given, and the guest has only a relative pointer.
+            NoSuchSurfaceError: A position is given, and the display has no surface.
+            UnknownKeyError: A modifier is not known.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "path": [Point(*v)._asdict() for v in path],
+            "button": button,
+            "modifiers": None if modifiers is None else listed(modifiers),
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("drag", _params, _read_drag_result)
+
+    async def mouse_button(self, button: Button, state: ButtonState) -> MouseButtonResult:
+        """Presses or releases a button where the pointer is, and replies once that is sent. Buttons
+        that are still down when the client leaves are released.
+
+        Not on every server: see `supports`.
+
+        Args:
+            button: The button.
+            state: Whether the button goes down, comes up, or does both.
+
+        Raises:
+            BadStateError: `state` is another string.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "button": button,
+            "state": state,
+        }
+        return await self._call_and_wait("mouse_button", _params, _read_mouse_button_result)
+
+    async def mouse_move(
+        self,
+        x: int | None = None,
+        y: int | None = None,
+        *,
+        dx: int | None = None,
+        dy: int | None = None,
+        channel_id: int | None = None,
+    ) -> MouseMoveResult:
+        """Moves the pointer to a position (`x` and `y`) or by a distance (`dx` and `dy`), and
+        replies once that is sent. A position needs an absolute pointer: a USB tablet or the guest
+        agent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            x: Guest pixels from the left of the screen.
+            y: Guest pixels from the top of the screen.
+            dx: The distance to the right: guest pixels for an absolute pointer, else mouse counts,
+                which the guest may accelerate. Default: 0.
+            dy: The distance down, in the unit of `dx`. Default: 0.
+            channel_id: The display that positions are on. Default: 0.
+
+        Raises:
+            BadParamsError: Neither a position nor a distance is given, or both are; the position is
+                off the screen; or an absolute pointer is moved by a distance before it has been
+                given a position.
+            RelativePointerError: A position is given, and the guest has only a relative pointer.
+            NoSuchSurfaceError: A position is given, and the display has no surface.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "x": x,
+            "y": y,
+            "dx": dx,
+            "dy": dy,
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("mouse_move", _params, _read_mouse_move_result)
+
+    async def press(
+        self,
+        keys: str,
+        *,
+        hold_ms: int | None = None,
+        layout: Layout | None = None,
+    ) -> PressResult:
+        """Presses keys and chords by name, and replies once they are sent. A chord's keys go down
+        in order and come up in reverse, with no other input in between. For text, use `type_text`.
+
+        Not on every server: see `supports`.
+
+        Args:
+            keys: Chords separated by spaces, each of keys joined by `+` or `-`: `ctrl+alt+f2`,
+                `down down enter`. A key is a character, an xdotool, QEMU, Packer or DOM name in any
+                case (`enter`, `Page_Up`, `ArrowLeft`), or a scancode (`0xE04B`).
+            hold_ms: How long each chord stays down, in milliseconds. A long hold makes the guest
+                repeat the key. Default: 0.
+            layout: The layout that the guest is set to. Without it, the daemon's `--layout`, which
+                is `us` unless set.
+
+        Raises:
+            UnknownKeyError: A name is not known, or the layout has no key for a character. Nothing
+                is sent.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "keys": keys,
+            "hold_ms": hold_ms,
+            "layout": layout,
+        }
+        return await self._call_and_wait("press", _params, _read_press_result)
+
+    async def release_all(self) -> ReleaseAllResult:
+        """Stops all queued input, from every client, and releases every key and button. The
+        requests that it stops end with `cancelled`, or `paste_failed`.
+
+        Not on every server: see `supports`.
+
+        Raises:
+            QueueFullError: The input queue is full.
+        """
+        return await self._call_and_wait("release_all", {}, _read_release_all_result)
+
+    async def scroll(
+        self,
+        clicks: int,
+        x: int | None = None,
+        *,
+        y: int | None = None,
+        modifiers: Iterable[str] | None = None,
+        channel_id: int | None = None,
+    ) -> ScrollResult:
+        """Turns the wheel, at a position or where the pointer is, and replies once that is sent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            clicks: Notches of the wheel. Positive is down, and negative is up.
+            x: Guest pixels from the left of the screen. Without `x` and `y`, where the pointer is.
+            y: Guest pixels from the top of the screen.
+            modifiers: Keys to hold meanwhile: `ctrl`, `shift`, `alt`, `altgr` or `super`, or any
+                other name that `press` has for one.
+            channel_id: The display that positions are on. Default: 0.
+
+        Raises:
+            BadParamsError: A position is off the screen, or only one of `x` and `y` is given.
+            RelativePointerError: A position is given, and the guest has only a relative pointer.
+            NoSuchSurfaceError: A position is given, and the display has no surface.
+            UnknownKeyError: A modifier is not known.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "x": x,
+            "y": y,
+            "clicks": clicks,
+            "modifiers": None if modifiers is None else listed(modifiers),
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("scroll", _params, _read_scroll_result)
+
+    async def type_text(
+        self,
+        text: str,
+        *,
+        layout: Layout | None = None,
+        char_delay_ms: int | None = None,
+    ) -> TypeTextResult:
+        """Types text as keystrokes, and replies once it is sent. Held modifiers and Caps Lock do
+        not change what is typed. It needs no guest agent.
+
+        Not on every server: see `supports`.
+
+        Args:
+            text: Characters of the layout, tabs and line ends. LF, CR and CRLF are each one Enter.
+            layout: The layout that the guest is set to. Without it, the daemon's `--layout`, which
+                is `us` unless set.
+            char_delay_ms: The pause between characters, in milliseconds, raised to what a PS/2
+                keyboard can take. Without it, the pace is one that every keyboard can take, about
+                50 characters a second.
+
+        Raises:
+            UnsupportedTextError: The layout cannot type a character. Nothing is typed.
+            QueueFullError: The input queue is full.
+        """
+        _params = {
+            "text": text,
+            "layout": layout,
+            "char_delay_ms": char_delay_ms,
+        }
+        return await self._call_and_wait("type_text", _params, _read_type_text_result)
