@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
+	"os"
 	"slices"
 
 	"github.com/spicectl/spicectl/cmd/internal/daemon"
@@ -18,6 +20,7 @@ type serveCmd struct {
 	Direct string `placeholder:"HOST:PORT[:TLS_PORT]" help:"The target, as an address."`
 
 	ControlSocket string `placeholder:"PATH" help:"Serve the control protocol on this Unix socket."`
+	ExitWithFD    int    `name:"exit-with-fd" placeholder:"N" help:"Exit when this inherited pipe is closed, as when its parent dies."`
 
 	Cadence          bool    `help:"Press Space every 2 s."`
 	LatencyFile      string  `placeholder:"PATH" help:"Write the time from each cadence key to the first draw, as CSV."`
@@ -61,6 +64,16 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	if c.LatencyFile != "" && !c.Cadence {
 		log.Warn("--latency-file gets no samples without --cadence")
+	}
+	if c.ExitWithFD > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		go func() {
+			defer cancel()
+			if _, err := io.Copy(io.Discard, os.NewFile(uintptr(c.ExitWithFD), "--exit-with-fd")); err != nil {
+				log.Error("exiting", "error", err)
+			}
+		}()
 	}
 	return daemon.Run(ctx, config)
 }
