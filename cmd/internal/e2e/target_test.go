@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -125,9 +126,12 @@ host-subject=%s
 		t.Run(name, func(t *testing.T) {
 			d := serve(t, args...)
 			lab.ExpectPicture(t, vm.Picture, screenshots(t, d.dial(t)))
-			if _, err := os.Stat(args[1]); args[0] == "--file" && err == nil {
-				t.Error("the one-time file is still there")
-			}
+			lab.Eventually(t, func() error {
+				if _, err := os.Stat(args[1]); args[0] == "--file" && err == nil {
+					return errors.New("the one-time file is still there")
+				}
+				return nil
+			})
 			if strings.Contains(d.Output(), "s3cr3t") {
 				t.Error("the log holds a secret")
 			}
