@@ -26,6 +26,10 @@ type API interface {
 	// screen.
 	Status(ctx context.Context) (StatusResult, error)
 
+	// Stats reports what the display has received: its traffic, the encodings of its images, and
+	// its video streams. Call it twice and subtract to get rates.
+	Stats(ctx context.Context) (StatsResult, error)
+
 	// Click clicks a button, at a position or where the pointer is, and replies once that is sent.
 	Click(ctx context.Context, p ClickParams) (ClickResult, error)
 

@@ -31,6 +31,12 @@ func (c *Client) Status(ctx context.Context) (StatusResult, error) {
 	return call[StatusResult](ctx, c, "status", struct{}{})
 }
 
+// Stats reports what the display has received: its traffic, the encodings of its images, and
+// its video streams. Call it twice and subtract to get rates.
+func (c *Client) Stats(ctx context.Context) (StatsResult, error) {
+	return call[StatsResult](ctx, c, "stats", struct{}{})
+}
+
 // Click clicks a button, at a position or where the pointer is, and replies once that is sent.
 func (c *Client) Click(ctx context.Context, p ClickParams) (ClickResult, error) {
 	return call[ClickResult](ctx, c, "click", p)

@@ -52,6 +52,63 @@ type ClickResult struct {
 	Frame uint64 `json:"frame"`
 }
 
+// CodecStats: The frames of one codec.
+type CodecStats struct {
+	// Frames that could not be decoded.
+	DecodeFailuresTotal uint64 `json:"decode_failures_total"`
+
+	// Frames handed to the decoder.
+	DecodesTotal uint64 `json:"decodes_total"`
+}
+
+// DisplayStats: The counters of one display, since it was last connected. All are
+// zero while there is none.
+type DisplayStats struct {
+	// Bytes received on the display's channel. spicectl leaves out pings.
+	BytesIn uint64 `json:"bytes_in"`
+
+	// The display that is counted. spicectl always reports the lowest; with another
+	// server, check that it is the same between two calls.
+	ChannelID uint8 `json:"channel_id"`
+
+	// Video frames decoded, by codec, over all streams. A codec appears once a frame
+	// of it has arrived.
+	Decodes map[string]CodecStats `json:"decodes"`
+
+	// Images received, by encoding: bitmap, lz4, lz, glz, zlib_glz, quic, jpeg,
+	// jpeg_alpha, or cache and surface for those that the client had already. Only
+	// jpeg and jpeg_alpha are lossy. Other servers may lack this field.
+	Images map[string]uint64 `json:"images,omitzero"`
+
+	// MARK messages received, with which a server says that a picture is ready to
+	// show.
+	MarksReceived uint64 `json:"marks_received"`
+
+	// Messages received on the display's channel. spicectl leaves out pings.
+	MessagesReceived uint64 `json:"messages_received"`
+
+	// Frames that named a stream which was not open.
+	StreamDataOrphanCount uint64 `json:"stream_data_orphan_count"`
+
+	// Reports on playback that were sent to the server. spicectl sends none.
+	StreamReportsSentTotal uint64 `json:"stream_reports_sent_total"`
+
+	// The video streams that are open.
+	Streams []VideoStream `json:"streams"`
+
+	// Video streams that are open now, which is the length of streams.
+	StreamsActive uint64 `json:"streams_active"`
+
+	// Video streams that the server has created.
+	StreamsCreatedTotal uint64 `json:"streams_created_total"`
+
+	// Video streams that the server has destroyed.
+	StreamsDestroyedTotal uint64 `json:"streams_destroyed_total"`
+
+	// The last 16 streams that were destroyed, oldest first.
+	StreamsRecentlyDestroyed []VideoStream `json:"streams_recently_destroyed"`
+}
+
 // DragParams: The params of `drag`.
 type DragParams struct {
 	// The button.
@@ -316,6 +373,13 @@ type SendKeyParams struct {
 	State KeyState `json:"state"`
 }
 
+// StatsResult: The result of `stats`.
+type StatsResult struct {
+	// The counters of one display, since it was last connected. All are zero while
+	// there is none.
+	Display DisplayStats `json:"display"`
+}
+
 // StatusResult: The result of `status`.
 type StatusResult struct {
 	// Whether the SPICE agent is running in the guest.
@@ -413,4 +477,42 @@ type UnsubscribeParams struct {
 type UnsubscribeResult struct {
 	// Those of the names that were subscribed.
 	Unsubscribed []string `json:"unsubscribed"`
+}
+
+// VideoStream: A rectangle of the screen that the server sends as lossy video.
+type VideoStream struct {
+	// The codec: mjpeg, vp8, h264, vp9, h265 or unknown. spicectl opens only mjpeg
+	// streams.
+	Codec string `json:"codec"`
+
+	// The codec's number in SPICE. MJPEG is 1.
+	CodecType uint8 `json:"codec_type"`
+
+	// When the stream was created, in seconds since the session started.
+	CreatedAtSecs float64 `json:"created_at_secs"`
+
+	// When the stream was destroyed, in seconds since the session started. It is null
+	// while the stream is open.
+	DestroyedAtSecs *float64 `json:"destroyed_at_secs"`
+
+	// Frames that could not be decoded.
+	FramesDecodeFailed uint64 `json:"frames_decode_failed"`
+
+	// Frames decoded and painted.
+	FramesDecodedOk uint64 `json:"frames_decoded_ok"`
+
+	// Frames received, whether or not they could be decoded.
+	FramesReceived uint64 `json:"frames_received"`
+
+	// The height of a frame when the stream was created, in pixels.
+	Height uint32 `json:"height"`
+
+	// The server's number for the stream. Numbers are reused.
+	StreamID uint32 `json:"stream_id"`
+
+	// The surface that the stream paints.
+	SurfaceID uint32 `json:"surface_id"`
+
+	// The width of a frame when the stream was created, in pixels.
+	Width uint32 `json:"width"`
 }

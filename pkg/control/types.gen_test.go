@@ -15,6 +15,7 @@ var typesByRef = map[string]any{
 	"verbs/subscribe.json#/properties/result":    SubscribeResult{},
 	"verbs/unsubscribe.json#/properties/params":  UnsubscribeParams{},
 	"verbs/unsubscribe.json#/properties/result":  UnsubscribeResult{},
+	"verbs/stats.json#/properties/result":        StatsResult{},
 	"verbs/click.json#/properties/params":        ClickParams{},
 	"verbs/click.json#/properties/result":        ClickResult{},
 	"verbs/drag.json#/properties/params":         DragParams{},

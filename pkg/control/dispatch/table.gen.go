@@ -84,6 +84,13 @@ var verbs = []*Verb{
 		},
 	},
 	{
+		Name: "stats", Effect: schema.Reads,
+		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
+			r, err := h.Stats(ctx)
+			return &r, err
+		},
+	},
+	{
 		Name: "click", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
 			var p control.ClickParams

@@ -20,7 +20,9 @@ __all__ = [
     "ButtonState",
     "CancelledError",
     "ClickResult",
+    "CodecStats",
     "CursorExpiredError",
+    "DisplayStats",
     "DragResult",
     "DroppedEvent",
     "HelloResult",
@@ -47,6 +49,7 @@ __all__ = [
     "ScreenshotFormat",
     "ScreenshotResult",
     "ScrollResult",
+    "StatsResult",
     "StatusResult",
     "SubscribeResult",
     "Surface",
@@ -58,6 +61,7 @@ __all__ = [
     "UnsubscribeResult",
     "UnsupportedFormatError",
     "UnsupportedTextError",
+    "VideoStream",
 ]
 
 PROTOCOL_VERSION = "1.5"
@@ -317,6 +321,142 @@ class UnsubscribeResult:
 def _read_unsubscribe_result(d: Any) -> UnsubscribeResult:
     return UnsubscribeResult(
         d["unsubscribed"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class VideoStream:
+    """A rectangle of the screen that the server sends as lossy video."""
+
+    stream_id: int
+    """The server's number for the stream. Numbers are reused."""
+    surface_id: int
+    """The surface that the stream paints."""
+    codec: str
+    """The codec: mjpeg, vp8, h264, vp9, h265 or unknown. spicectl opens only mjpeg streams."""
+    codec_type: int
+    """The codec's number in SPICE. MJPEG is 1."""
+    width: int
+    """The width of a frame when the stream was created, in pixels."""
+    height: int
+    """The height of a frame when the stream was created, in pixels."""
+    frames_received: int
+    """Frames received, whether or not they could be decoded."""
+    frames_decoded_ok: int
+    """Frames decoded and painted."""
+    frames_decode_failed: int
+    """Frames that could not be decoded."""
+    created_at_secs: float
+    """When the stream was created, in seconds since the session started."""
+    destroyed_at_secs: float | None
+    """When the stream was destroyed, in seconds since the session started. It is null while the
+    stream is open.
+    """
+
+
+def _read_video_stream(d: Any) -> VideoStream:
+    return VideoStream(
+        d["stream_id"],
+        d["surface_id"],
+        d["codec"],
+        d["codec_type"],
+        d["width"],
+        d["height"],
+        d["frames_received"],
+        d["frames_decoded_ok"],
+        d["frames_decode_failed"],
+        d["created_at_secs"],
+        d["destroyed_at_secs"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class CodecStats:
+    """The frames of one codec."""
+
+    decodes_total: int
+    """Frames handed to the decoder."""
+    decode_failures_total: int
+    """Frames that could not be decoded."""
+
+
+def _read_codec_stats(d: Any) -> CodecStats:
+    return CodecStats(
+        d["decodes_total"],
+        d["decode_failures_total"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DisplayStats:
+    """The counters of one display, since it was last connected. All are zero while there is none.
+    """
+
+    channel_id: int
+    """The display that is counted. spicectl always reports the lowest; with another server, check
+    that it is the same between two calls.
+    """
+    bytes_in: int
+    """Bytes received on the display's channel. spicectl leaves out pings."""
+    messages_received: int
+    """Messages received on the display's channel. spicectl leaves out pings."""
+    marks_received: int
+    """MARK messages received, with which a server says that a picture is ready to show."""
+    streams_active: int
+    """Video streams that are open now, which is the length of streams."""
+    streams_created_total: int
+    """Video streams that the server has created."""
+    streams_destroyed_total: int
+    """Video streams that the server has destroyed."""
+    stream_data_orphan_count: int
+    """Frames that named a stream which was not open."""
+    stream_reports_sent_total: int
+    """Reports on playback that were sent to the server. spicectl sends none."""
+    decodes: dict[str, CodecStats]
+    """Video frames decoded, by codec, over all streams. A codec appears once a frame of it has
+    arrived.
+    """
+    streams: list[VideoStream]
+    """The video streams that are open."""
+    streams_recently_destroyed: list[VideoStream]
+    """The last 16 streams that were destroyed, oldest first."""
+    images: dict[str, int] | None = None
+    """Images received, by encoding: bitmap, lz4, lz, glz, zlib_glz, quic, jpeg, jpeg_alpha, or
+    cache and surface for those that the client had already. Only jpeg and jpeg_alpha are lossy.
+    Other servers may lack this field.
+    """
+
+
+def _read_display_stats(d: Any) -> DisplayStats:
+    return DisplayStats(
+        d["channel_id"],
+        d["bytes_in"],
+        d["messages_received"],
+        d["marks_received"],
+        d["streams_active"],
+        d["streams_created_total"],
+        d["streams_destroyed_total"],
+        d["stream_data_orphan_count"],
+        d["stream_reports_sent_total"],
+        {k: _read_codec_stats(v) for k, v in d["decodes"].items()},
+        [_read_video_stream(v) for v in d["streams"]],
+        [_read_video_stream(v) for v in d["streams_recently_destroyed"]],
+        d.get("images"),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class StatsResult:
+    """The result of `stats`."""
+
+    display: DisplayStats
+    """The counters of one display, since it was last connected. All are zero while there is none.
+    """
+
+
+def _read_stats_result(d: Any) -> StatsResult:
+    return StatsResult(
+        _read_display_stats(d["display"]),
     )
 
 
@@ -793,6 +933,14 @@ class Verbs(Caller):
         }
         return self._call("unsubscribe", _params, _read_unsubscribe_result)
 
+    def stats(self) -> StatsResult:
+        """Reports what the display has received: its traffic, the encodings of its images, and its
+        video streams. Call it twice and subtract to get rates.
+
+        Since protocol 1.4.
+        """
+        return self._call("stats", {}, _read_stats_result)
+
     def click(
         self,
         x: int | None = None,
@@ -1195,6 +1343,14 @@ class AsyncVerbs(AsyncCaller):
             "events": listed(events),
         }
         return await self._call("unsubscribe", _params, _read_unsubscribe_result)
+
+    async def stats(self) -> StatsResult:
+        """Reports what the display has received: its traffic, the encodings of its images, and its
+        video streams. Call it twice and subtract to get rates.
+
+        Since protocol 1.4.
+        """
+        return await self._call("stats", {}, _read_stats_result)
 
     async def click(
         self,
