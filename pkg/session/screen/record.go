@@ -1,19 +1,122 @@
 package screen
 
-import "github.com/spicectl/spicectl/pkg/session/pixel"
+import (
+	"image"
+	"iter"
+	"time"
+
+	"github.com/spicectl/spicectl/pkg/session/pixel"
+)
+
+const (
+	logSize  = 1024 // changes that are remembered one by one
+	tileSize = 16   // how finely older ones are
+)
+
+// A change is a draw that altered some pixels.
+type change struct {
+	box    image.Rectangle
+	frame  uint64
+	at     time.Time
+	inputs uint64 // how many inputs came before it
+	cause  cause
+}
 
 // record is what really changed on a surface, and in which frame.
 type record struct {
-	born uint64   // the frame that created the surface
-	rows []uint64 // the last frame that changed each row
+	rows []uint64 // the last frame that changed each row, in any way
+
+	// The rest is kept for a primary surface, from its first paint, and leaves out blinks.
+	born   uint64
+	bornAt time.Time
+	log    []change // a ring
+	oldest int
+	tiles  []uint64 // for each tile, the last frame of the changes that left the log
+	across int      // tiles in a row
+	folded uint64   // the last of those frames
+	blinks blinks
 }
 
-func newRecord(born uint64, img *pixel.Image) record {
-	return record{born: born, rows: make([]uint64, img.Height)}
+func newRecord(img *pixel.Image) record {
+	return record{rows: make([]uint64, img.Height), across: (img.Width + tileSize - 1) / tileSize}
 }
 
-func (r *record) add(d Draw) {
-	for y := d.Changed.Min.Y; y < d.Changed.Max.Y; y++ {
-		r.rows[y] = d.Frame
+func (r *record) markRows(box image.Rectangle, frame uint64) {
+	for y := box.Min.Y; y < box.Max.Y; y++ {
+		r.rows[y] = frame
 	}
+}
+
+// add works out the cause of a change that img now shows, and remembers it.
+func (r *record) add(c change, img *pixel.Image) change {
+	var mistaken uint64
+	c.cause, mistaken = r.blinks.judge(c, img)
+	if mistaken != 0 {
+		for old := range r.after(mistaken - 1) {
+			if old.box == c.box {
+				old.cause = blinked
+			}
+		}
+	}
+	switch {
+	case c.cause == blinked:
+	case len(r.log) < logSize:
+		r.log = append(r.log, c)
+	default:
+		r.fold(r.log[r.oldest])
+		r.log[r.oldest], r.oldest = c, (r.oldest+1)%logSize
+	}
+	return c
+}
+
+func (r *record) fold(c change) {
+	if c.cause == blinked {
+		return
+	}
+	if r.tiles == nil {
+		r.tiles = make([]uint64, r.across*((len(r.rows)+tileSize-1)/tileSize))
+	}
+	r.folded = c.frame
+	for y := c.box.Min.Y / tileSize; y*tileSize < c.box.Max.Y; y++ {
+		for x := c.box.Min.X / tileSize; x*tileSize < c.box.Max.X; x++ {
+			r.tiles[y*r.across+x] = c.frame
+		}
+	}
+}
+
+// after yields the logged changes that came after a frame, oldest first.
+func (r *record) after(frame uint64) iter.Seq[*change] {
+	return func(yield func(*change) bool) {
+		n := len(r.log)
+		i := n
+		for i > 0 && r.log[(r.oldest+i-1)%n].frame > frame {
+			i--
+		}
+		for ; i < n; i++ {
+			if c := &r.log[(r.oldest+i)%n]; c.cause != blinked && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// changedSince returns a box round what has changed in area after a frame.
+func (r *record) changedSince(frame uint64, area image.Rectangle) (box image.Rectangle) {
+	if frame < r.born {
+		return area
+	}
+	for c := range r.after(frame) {
+		box = box.Union(c.box.Intersect(area))
+	}
+	if frame >= r.folded {
+		return box
+	}
+	for y := area.Min.Y / tileSize; y*tileSize < area.Max.Y; y++ {
+		for x := area.Min.X / tileSize; x*tileSize < area.Max.X; x++ {
+			if r.tiles[y*r.across+x] > frame {
+				box = box.Union(image.Rect(x*tileSize, y*tileSize, (x+1)*tileSize, (y+1)*tileSize).Intersect(area))
+			}
+		}
+	}
+	return box
 }

@@ -20,12 +20,15 @@ var ErrNoSurface = errors.New("no such surface")
 type Screen struct {
 	frame   atomic.Uint64 // written under mu
 	inputs  atomic.Uint64 // how many inputs have been sent
+	inputAt atomic.Pointer[time.Time]
+	probing chan struct{} // holds the turn of a latency probe
 	draws   notify.Topic[Draw]
 	changes notify.Topic[SurfaceChange]
 
 	mu       sync.RWMutex
 	surfaces map[ID]*surface
 	displays map[uint8]*display
+	watchers []*watcher
 	down     error         // why nothing can be read, between connections and after the last
 	closed   bool          // down is final
 	expected time.Time     // until when a first surface may still be on its way
@@ -39,6 +42,7 @@ func New() *Screen {
 		displays: map[uint8]*display{},
 		expected: time.Now().Add(paintWait),
 		shifted:  make(chan struct{}),
+		probing:  make(chan struct{}, 1),
 	}
 }
 
@@ -48,8 +52,16 @@ func (s *Screen) Frame() uint64 { return s.frame.Load() }
 // BeforeInput returns the frame, and notes that an input is about to be sent. That is how a
 // cursor, which blinks by itself, is told from a character that is typed and erased.
 func (s *Screen) BeforeInput() uint64 {
+	s.inputAt.Store(new(time.Now()))
 	s.inputs.Add(1)
 	return s.Frame()
+}
+
+func (s *Screen) lastInput() time.Time {
+	if at := s.inputAt.Load(); at != nil {
+		return *at
+	}
+	return time.Time{}
 }
 
 // Draw describes one drawing command.
@@ -87,12 +99,23 @@ func (s *Screen) draw(id ID, area image.Rectangle, at time.Time, paint func() im
 	d.Changed = paint().Intersect(area)
 	d.Frame = s.frame.Add(1)
 	if !d.Changed.Empty() {
-		f.record.add(d)
+		f.record.markRows(d.Changed, d.Frame)
+		if f.primary && f.painted {
+			s.spread(f, f.record.add(change{box: d.Changed, frame: d.Frame, at: at, inputs: s.inputs.Load()}, f.img))
+		}
 	}
 	if !f.painted {
 		s.advanceFirstPaint(f, area)
 	}
 	return d, true
+}
+
+func (s *Screen) spread(f *surface, c change) {
+	for _, w := range s.watchers {
+		if w.surface == f {
+			w.see(c)
+		}
+	}
 }
 
 // Fail says that a display can no longer be trusted. Its readers get err until [Screen.Resume].

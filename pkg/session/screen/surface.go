@@ -51,10 +51,12 @@ const (
 )
 
 type surface struct {
-	id      ID
-	img     *pixel.Image
-	primary bool
-	record  record
+	id       ID
+	img      *pixel.Image
+	primary  bool
+	record   record
+	opening  bool // the picture that a connection started with, and so no change
+	restless *restless
 
 	painted    bool
 	paintBy    time.Time       // when the first paint counts as complete, whatever comes
@@ -124,7 +126,8 @@ func (s *Screen) Create(id ID, img *pixel.Image, primary bool) {
 	}
 	d := s.display(id.Channel)
 	s.destroy(s.surfaces[id])
-	f := &surface{id: id, img: img, primary: primary, record: newRecord(s.frame.Add(1), img)}
+	f := &surface{id: id, img: img, primary: primary, record: newRecord(img)}
+	s.frame.Add(1)
 	s.surfaces[id] = f
 	if !primary {
 		return
@@ -204,6 +207,8 @@ func (s *Screen) finishFirstPaint(f *surface) {
 		return
 	}
 	d, now := s.displays[f.id.Channel], f.info()
+	f.record.born, f.record.bornAt = s.frame.Add(1), time.Now()
+	f.opening = d.lost.IsZero() && f.record.bornAt.Before(s.expected.Add(paintLimit))
 	switch {
 	case d.announced == nil:
 		s.changes.Emit(SurfaceChange{now, Created, s.Frame()})

@@ -1,0 +1,86 @@
+package search
+
+import (
+	"cmp"
+	"image"
+	"slices"
+)
+
+// Candidate is a place where the needle nearly matches.
+type Candidate struct {
+	At       image.Point
+	Matching float64 // the share of the needle's opaque pixels that are within tolerance
+	Worst    int     // the tolerance at which all would be
+	total    int
+}
+
+// Nearest returns a place, of which there must be one, that is most like the needle. It ranks
+// every place by a few pixels, and compares the best of them in full.
+func (n *Needle) Nearest(h Haystack, places image.Rectangle) Candidate {
+	const (
+		slack    = 24      // half the probes allow for a change of shade
+		compared = 1 << 22 // pixels, in all
+	)
+	type vote struct {
+		at    image.Point
+		count uint8
+	}
+	keep := min(max(compared/len(n.img.Pix), 1), 64)
+	var best []vote // most votes first
+	probes := slices.Concat(n.bold, n.plain)
+	counts := make([]uint8, places.Dx())
+	for y := places.Min.Y; y < places.Max.Y; y++ {
+		clear(counts)
+		h.Lock.Lock()
+		for i, p := range probes {
+			tally(counts, under(h.Image, p, places.Min.X, y, len(counts)), newGate(n.at(p), n.tolerance+i%2*slack))
+		}
+		h.Lock.Unlock()
+		for x, count := range counts {
+			if len(best) < keep || count > best[keep-1].count {
+				i, _ := slices.BinarySearchFunc(best, count, func(v vote, c uint8) int { return cmp.Or(cmp.Compare(c, v.count), -1) })
+				best = slices.Insert(best, i, vote{image.Pt(places.Min.X+x, y), count})
+				best = best[:min(len(best), keep)]
+			}
+		}
+	}
+	candidates := make([]Candidate, len(best))
+	for i, v := range best {
+		candidates[i] = n.compare(h, v.at)
+	}
+	return slices.MinFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.total, b.total) })
+}
+
+// tally counts a vote for each pixel that passes the gate.
+func tally(counts []uint8, pixels []byte, g gate) {
+	for ; len(counts) >= 2 && len(pixels) >= 8; counts, pixels = counts[2:], pixels[8:] {
+		v := g.pass(load(pixels))
+		v = (v & (v >> 8) & (v >> 16)) >> 7
+		counts[0] += uint8(v & 1)
+		counts[1] += uint8(v >> 32 & 1)
+	}
+	if len(counts) == 1 && g.pass(load(append(pixels[:4:4], 0, 0, 0, 0)))&gateBits == gateBits {
+		counts[0]++
+	}
+}
+
+func (n *Needle) compare(h Haystack, place image.Point) Candidate {
+	c, matching := Candidate{At: place}, 0
+	for y := range n.img.Height {
+		got := h.Image.Row(place.Y + y)[place.X:]
+		h.Lock.Lock()
+		for x, want := range n.img.Row(y) {
+			if want == 0 {
+				continue
+			}
+			d := distance(want, got[x])
+			c.total, c.Worst = c.total+d, max(c.Worst, d)
+			if d <= n.tolerance {
+				matching++
+			}
+		}
+		h.Lock.Unlock()
+	}
+	c.Matching = float64(matching) / float64(n.solid)
+	return c
+}
