@@ -18,6 +18,7 @@ var outputs = map[string]func(*model) ([]byte, error){
 	"schema/catalogue.json":                     catalogue,
 	"docs/protocol.md":                          reference,
 	"clients/python/src/spicectl/_generated.py": python,
+	"pkg/control/httpapi/openapi.gen.json":      openAPI,
 	"pkg/control/types.gen.go":                  goTypes,
 	"pkg/control/api.gen.go":                    goFile("api"),
 	"pkg/control/client.gen.go":                 goFile("client"),

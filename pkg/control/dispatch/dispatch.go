@@ -11,6 +11,9 @@ import (
 	"github.com/spicectl/spicectl/pkg/control"
 )
 
+// MaxRequest is the most bytes that a face reads as one request.
+const MaxRequest = 100 << 20
+
 // Backend is what a face serves.
 type Backend interface {
 	// Open returns the handler for a new client.

@@ -5,6 +5,7 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/big"
 	"slices"
 	"strconv"
@@ -45,6 +46,9 @@ func (v *Verb) check(params []byte) ([]byte, error) {
 	value, err := r.read(spec.Params)
 	if err != nil {
 		return nil, badParams(r.dec.StackPointer(), err)
+	}
+	if _, err := r.dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, badParams("", errors.New("must be one JSON object and nothing more"))
 	}
 	if err := judge.Value(spec.ParamsRef(), value); err != nil {
 		return nil, refusal(spec.Params, err)

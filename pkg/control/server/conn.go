@@ -15,8 +15,6 @@ import (
 	"github.com/spicectl/spicectl/schema"
 )
 
-const maxLine = 100 << 20
-
 var errLeft = errors.New("the client has left")
 
 // conn is one client. With its own verbs added, it is the handler that dispatch calls.
@@ -42,7 +40,7 @@ func serveConn(ctx context.Context, socket *net.UnixConn, h dispatch.Handler, lo
 		Handler: h, socket: socket, out: newOutput(socket), log: log, since: time.Now(),
 		done: make(chan struct{}), subscriptions: map[string]func(){},
 	}
-	c.in = lines.NewReader(c, maxLine)
+	c.in = lines.NewReader(c, dispatch.MaxRequest)
 	c.alive, c.end = context.WithCancelCause(ctx)
 	go c.out.pump(c.done)
 	go c.serve()
@@ -61,7 +59,7 @@ func (c *conn) serve() {
 	for c.alive.Err() == nil {
 		line, err := c.in.Next()
 		if errors.Is(err, lines.ErrTooLong) {
-			c.out.reply(&dispatch.Call{Err: control.Errorf(control.ErrBadParams, "the line is longer than %d bytes", maxLine)})
+			c.out.reply(&dispatch.Call{Err: control.Errorf(control.ErrBadParams, "the line is longer than %d bytes", dispatch.MaxRequest)})
 		}
 		if err != nil {
 			break
