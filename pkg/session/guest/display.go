@@ -191,9 +191,9 @@ func (d *Display) scroll(by, bottom int) {
 }
 
 func (g *Guest) greetCursor(ch *Channel) {
-	const cursorInit, noShape = 101, 1
+	const noShape = 1
 	if !g.options.Blank {
 		// At 0, 0, with no trail, visible.
-		ch.send(cursorInit, wire.Body{}.U32(0).U16(0).U16(0).U8(1).U16(noShape))
+		ch.send(wire.CursorInit, wire.Body{}.U32(0).U16(0).U16(0).U8(1).U16(noShape))
 	}
 }

@@ -95,14 +95,11 @@ func noMask(b wire.Body) wire.Body { return b.U8(0).Point(image.Point{}).U32(0) 
 
 // drawCopy returns a DRAW_COPY of a part of the screen, as an uncompressed bitmap.
 func (f *framebuffer) drawCopy(r image.Rectangle) wire.Body {
-	const (
-		imageOffset            = 57
-		bitmap, rgb32, topDown = 0, 8, 4
-	)
+	const imageOffset, rgb32 = 57, 8
 	width, height := uint32(r.Dx()), uint32(r.Dy())
 	b := noMask(drawBase(r).U32(imageOffset).Rect(r.Sub(r.Min)).U16(wire.RopPut).U8(0))
-	b = b.U64(0).U8(bitmap).U8(0).U32(width).U32(height)                     // not to be cached
-	b = b.U8(rgb32).U8(topDown).U32(width).U32(height).U32(4 * width).U32(0) // no palette
+	b = b.U64(0).U8(wire.ImageBitmap).U8(0).U32(width).U32(height)                      // not to be cached
+	b = b.U8(rgb32).U8(wire.BitmapTopDown).U32(width).U32(height).U32(4 * width).U32(0) // no palette
 	b = slices.Grow(b, 4*r.Dx()*r.Dy())
 	for y := r.Min.Y; y < r.Max.Y; y++ {
 		b = b.Bytes(pixel.Bytes(f.row(y)[r.Min.X:r.Max.X]))
