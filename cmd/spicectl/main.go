@@ -24,6 +24,8 @@ type cli struct {
 	Version kong.VersionFlag `short:"V" help:"Print the version."`
 
 	Serve serveCmd `cmd:"" default:"withargs" help:"Hold a console open behind a control socket (the default command)."`
+	Demo  demoCmd  `cmd:"" help:"Drive the built-in guest through a control socket, and save a screenshot."`
+	Guest guestCmd `cmd:"" help:"Serve the built-in guest, a text screen that shows what is typed, on loopback."`
 }
 
 func main() {
