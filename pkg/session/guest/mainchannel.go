@@ -15,6 +15,10 @@ func (g *Guest) greetMain(ch *Channel) {
 		MouseModes: uint32(modes), MouseMode: uint32(mode),
 		Agent: g.agent.attached, AgentTokens: agentWindow,
 	}.Body())
+	// A real server measures the link with three pings, and Ryll opens no other channel before them.
+	for range 3 {
+		ch.ping()
+	}
 }
 
 func (g *Guest) handleMain(ch *Channel, kind uint16, r *wire.Reader) {

@@ -15,6 +15,9 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
+// greeting counts the first messages of the main channel: INIT and three pings.
+const greeting = 4
+
 // peer is a client's channel that does only what the test says.
 type peer struct {
 	*link.Framer
@@ -87,7 +90,7 @@ func TestAgentDataWaitsForTokens(t *testing.T) {
 	g := guest.New(t, guest.Options{Agent: true})
 	main := open(t, g, guest.Main)
 	main.send(wire.MsgcMainAgentStart, wire.Body{}.U32(0))
-	main.expect(1)
+	main.expect(greeting)
 	main.send(wire.MsgcMainAgentToken, wire.Body{}.U32(1))
 	if got := main.expect(1); got[0] != wire.MsgMainAgentData {
 		t.Errorf("got message %d", got[0])
@@ -109,7 +112,7 @@ func TestThePointerTakesOnlyItsOwnMode(t *testing.T) {
 	g.HoldMotionAcks(true)
 	both(2)
 	main.send(wire.MsgcMainMouseModeRequest, wire.Body{}.U16(wire.MouseClient))
-	main.expect(2)
+	main.expect(greeting + 1)
 	both(4)
 	g.OfferAbsolute(false)
 	both(6)
