@@ -1,0 +1,172 @@
+// Package client is the suite's own end of a control socket. It judges every line that the
+// server writes. It knows the schemas, and nothing of spicectl's client or server.
+package client
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// What one connection may make the suite hold. The largest legal screenshot is 342 MiB.
+const (
+	maxLine        = 384 << 20
+	maxUnclaimed   = 20000
+	maxUnclaimedIn = 64 << 20
+)
+
+// The ends of a wait.
+var (
+	ErrTimeout = errors.New("timed out")
+	ErrClosed  = errors.New("the server closed the connection")
+)
+
+// Conn is one connection. It reads only when asked to, so a scenario that does something
+// else is a client that does not read.
+type Conn struct {
+	Name    string // marks its lines in the transcript
+	Timeout time.Duration
+	Log     *Transcript
+	// Patient makes it dial again while the first line is `busy`: a server may take a
+	// moment to notice that the previous case has left.
+	Patient bool
+
+	judge
+	socket    string
+	conn      *net.UnixConn
+	reader    *bufio.Reader
+	partial   []byte
+	unclaimed []*Line
+	held      int      // bytes in unclaimed
+	replay    []string // what was written before the first line came
+	shut      bool
+}
+
+// Dial connects to a socket.
+func (c *Conn) Dial(socket string, contract *Contract) error {
+	c.socket, c.judge = socket, newJudge(contract)
+	return c.dial()
+}
+
+func (c *Conn) dial() error {
+	conn, err := net.DialTimeout("unix", c.socket, c.Timeout)
+	if err == nil {
+		c.conn, c.reader = conn.(*net.UnixConn), bufio.NewReader(conn)
+	}
+	return err
+}
+
+// Send writes text, which need not be whole lines. A server that has closed is no error
+// here, since what it said first matters more, and the next read finds both.
+func (c *Conn) Send(text string) error {
+	c.Log.Add(c.Name+"->", strings.TrimSuffix(text, "\n"))
+	c.sent(text)
+	if c.Patient {
+		c.replay = append(c.replay, text)
+	}
+	if err := c.Write(text); !errors.Is(err, ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// Write writes bytes that are no request, and keeps no record of them.
+func (c *Conn) Write(text string) error {
+	_ = c.conn.SetWriteDeadline(time.Now().Add(c.Timeout))
+	_, err := io.WriteString(c.conn, text)
+	if err = plain(err); errors.Is(err, ErrTimeout) {
+		return fmt.Errorf("%w: the server is not reading", err)
+	}
+	return err
+}
+
+// CloseWrite half-closes the connection.
+func (c *Conn) CloseWrite() {
+	c.shut = true
+	_ = c.conn.CloseWrite()
+}
+
+// Close closes the connection.
+func (c *Conn) Close() { _ = c.conn.Close() }
+
+// Take returns the first line that is wanted, and keeps the others for later calls.
+func (c *Conn) Take(deadline time.Time, wanted func(*Line) bool) (*Line, error) {
+	if i := slices.IndexFunc(c.unclaimed, wanted); i >= 0 {
+		line := c.unclaimed[i]
+		c.unclaimed, c.held = slices.Delete(c.unclaimed, i, i+1), c.held-line.size
+		return line, nil
+	}
+	for {
+		line, err := c.next(deadline)
+		if err != nil || wanted(line) {
+			return line, err
+		}
+		c.unclaimed, c.held = append(c.unclaimed, line), c.held+line.size
+		if len(c.unclaimed) > maxUnclaimed || c.held > maxUnclaimedIn {
+			return nil, fmt.Errorf("the server floods: %d lines and %d bytes came instead", len(c.unclaimed), c.held)
+		}
+	}
+}
+
+func (c *Conn) next(deadline time.Time) (*Line, error) {
+	for {
+		text, err := c.readLine(deadline)
+		if err != nil {
+			return nil, err
+		}
+		line, err := c.received(text)
+		if err != nil || !c.Patient || line.Code != "busy" || time.Until(deadline) < 100*time.Millisecond {
+			c.Log.Add(c.Name+"<-", string(text))
+			c.Patient, c.replay = false, nil
+			return line, err
+		}
+		c.Close()
+		time.Sleep(5 * time.Millisecond)
+		if err := c.dial(); err != nil {
+			return nil, err
+		}
+		_ = c.Write(strings.Join(c.replay, "")) // the next read finds any failure
+		if c.shut {
+			c.CloseWrite()
+		}
+	}
+}
+
+func (c *Conn) readLine(deadline time.Time) ([]byte, error) {
+	_ = c.conn.SetReadDeadline(deadline)
+	for {
+		chunk, err := c.reader.ReadSlice('\n')
+		c.partial = append(c.partial, chunk...)
+		switch err = plain(err); {
+		case err == nil:
+			text := c.partial[:len(c.partial)-1]
+			c.partial = nil
+			return text, nil
+		case len(c.partial) > maxLine:
+			c.partial = nil
+			return nil, fmt.Errorf("the server floods: a line is longer than %d MiB", maxLine>>20)
+		case errors.Is(err, ErrClosed) && len(c.partial) > 0:
+			c.Log.Add(c.Name+"<-", string(c.partial))
+			return nil, &Violation{RuleLines, "the connection ended in the middle of a line"}
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return nil, err
+		}
+	}
+}
+
+func plain(err error) error {
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return ErrTimeout
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ENOTCONN):
+		return ErrClosed
+	}
+	return err
+}
