@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +34,7 @@ type connection struct {
 	fail     context.CancelCauseFunc // ends the connection; the first reason stands
 	workers  sync.WaitGroup
 	displays *display.Set
-	main     *link.Channel
+	main     wire.Channel
 
 	// The main channel's reader writes these, and others read them once it has told them to.
 	id      uint32
@@ -162,12 +161,9 @@ func (c *connection) start(id wire.ChannelID) error {
 		case wire.ChannelCursor:
 			err = c.displays.RunCursor(id.ID, ch)
 		default:
-			err = c.input.Run(inputsChannel{ch, c})
+			err = c.runInputs(ch)
 		}
 		ch.Close()
-		if cut := (inputCut{}); errors.As(err, &cut) {
-			err = cut.cause
-		}
 		c.lose(id, secure, fmt.Errorf("%v: %w", id, err))
 	})
 	return nil
@@ -207,32 +203,4 @@ func (c *connection) lose(id wire.ChannelID, secure bool, err error) {
 	}
 	c.note(id, ChannelFailed, secure, err)
 	c.log.Error(err.Error())
-}
-
-// inputsChannel words a broken socket as the lost connection that it is about to become,
-// since the Queue hands its errors straight to whoever was typing.
-type inputsChannel struct {
-	*link.Channel
-	c *connection
-}
-
-type inputCut struct{ cause, offline error }
-
-func (e inputCut) Error() string { return e.offline.Error() }
-func (e inputCut) Unwrap() error { return e.offline }
-
-func (ch inputsChannel) Read() (wire.Message, error) {
-	m, err := ch.Channel.Read()
-	return m, ch.explain(err)
-}
-
-func (ch inputsChannel) Send(kind uint16, body []byte) error {
-	return ch.explain(ch.Channel.Send(kind, body))
-}
-
-func (ch inputsChannel) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	return inputCut{err, ch.c.offline(cmp.Or(context.Cause(ch.c.ctx), fmt.Errorf("inputs channel: %w", err)))}
 }

@@ -28,10 +28,11 @@ func (c *connection) runMain() error {
 	if c.target.UnixPath == "" {
 		o.Heard = func() { watchdog.Reset(silence) }
 	}
-	var err error
-	if c.main, _, err = c.link(o); err != nil {
+	main, _, err := c.link(o)
+	if err != nil {
 		return err
 	}
+	c.main = main
 	greeting := time.AfterFunc(c.options.Timeout, func() {
 		c.fail(fmt.Errorf("%v: %w of its channels for %v", mainID, link.ErrSilent, c.options.Timeout))
 	})

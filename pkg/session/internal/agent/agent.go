@@ -19,6 +19,9 @@ var ourCaps = wire.NewCapSet(
 	wire.AgentCapClipboardByDemand, wire.AgentCapSelection,
 )
 
+// maxComplaints keeps an agent from filling the log.
+const maxComplaints = 20
+
 // Sender is the main channel.
 type Sender interface {
 	Send(kind uint16, body []byte) error
@@ -33,7 +36,10 @@ type Agent struct {
 
 	log      *slog.Logger
 	monitors int
-	in       Stream
+
+	// These belong to the reader, and last as long as one agent.
+	in         Stream
+	complaints int
 
 	mu   sync.Mutex
 	out  *outbox
@@ -100,7 +106,7 @@ func (a *Agent) Arrive(tokens *uint32) {
 func (a *Agent) Leave() { a.setPeer(nil, func() {}) }
 
 func (a *Agent) setPeer(p *peer, also func()) {
-	a.in = Stream{}
+	a.in, a.complaints = Stream{}, 0
 	var changed bool
 	a.change(func() {
 		changed, a.peer = (a.peer == nil) != (p == nil), p
@@ -136,7 +142,8 @@ func (a *Agent) Receive(chunk []byte) error {
 				copied, err = a.handle(m)
 			}
 		})
-		if err != nil {
+		if err != nil && a.complaints < maxComplaints {
+			a.complaints++
 			a.log.Warn(fmt.Sprintf("main channel: the guest agent's %s: %v", wire.AgentName(m.Type), err))
 		}
 		if copied != nil {

@@ -23,6 +23,7 @@ var spare sync.Pool
 type buffer struct {
 	conn  net.Conn
 	stall time.Duration // how long a message may pause once it has begun; 0 is for ever
+	quiet time.Duration // the same, between messages
 
 	data       []byte // idle[:] or *borrowed
 	start, end int    // the unread part of data
@@ -60,14 +61,11 @@ func (b *buffer) fill(n int) error {
 	case held == 0 || b.start+n > len(b.data):
 		b.moveTo(b.borrowed)
 	}
-	if begun := held > 0 && b.stall > 0; begun || b.timed {
-		var deadline time.Time
-		if begun {
-			deadline = time.Now().Add(b.stall)
-		}
-		b.timed = begun
-		_ = b.conn.SetReadDeadline(deadline) // fails only on a closed socket, which Read reports
+	limit, where := b.quiet, "although it used to ping"
+	if held > 0 {
+		limit, where = b.stall, "in the middle of a message"
 	}
+	b.allow(limit)
 	got, err := b.conn.Read(b.data[b.end:])
 	b.end += got
 	b.filled, b.at = b.end == len(b.data), time.Now()
@@ -76,10 +74,22 @@ func (b *buffer) fill(n int) error {
 		return nil
 	case held > 0 && errors.Is(err, io.EOF):
 		return io.ErrUnexpectedEOF
-	case b.timed && errors.Is(err, os.ErrDeadlineExceeded):
-		return fmt.Errorf("%w for %v in the middle of a message", ErrSilent, b.stall)
+	case limit > 0 && errors.Is(err, os.ErrDeadlineExceeded):
+		return fmt.Errorf("%w for %v %s", ErrSilent, limit.Round(time.Millisecond), where)
 	}
 	return err
+}
+
+// allow gives the next read so long, or for ever for 0.
+func (b *buffer) allow(limit time.Duration) {
+	var deadline time.Time
+	if limit > 0 {
+		deadline = time.Now().Add(limit)
+	} else if !b.timed {
+		return
+	}
+	b.timed = limit > 0
+	_ = b.conn.SetReadDeadline(deadline) // fails only on a closed socket, which Read reports
 }
 
 // moveTo puts the unread bytes at the front of next, or of the idle buffer for nil.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
@@ -22,6 +23,8 @@ type Channel struct {
 	log    *slog.Logger
 	deaf   atomic.Bool // a write has timed out
 
+	lastPing        time.Time
+	beats           int            // pauses between pings that were long enough to be the server's rhythm
 	window, unacked uint32         // the server wants an ACK for each window of messages
 	packed          []wire.Message // taken from a list, and not yet returned
 }
@@ -132,6 +135,19 @@ func unpack(carrier wire.Message, offset uint32) ([]wire.Message, error) {
 	return list, nil
 }
 
+// pinged learns the server's rhythm. A display channel cannot be probed, so only missed pings
+// tell a still screen from a dead socket. Servers that do not ping are never held to it.
+func (c *Channel) pinged(at time.Time) {
+	const shortestBeat, beatsToTrust, beatsToMiss = 10 * time.Second, 2, 4
+	pause := at.Sub(c.lastPing)
+	if c.id.Type == wire.ChannelDisplay && !c.lastPing.IsZero() && pause >= shortestBeat {
+		if c.beats++; c.beats >= beatsToTrust {
+			c.framer.in.quiet = max(c.framer.in.quiet, beatsToMiss*pause)
+		}
+	}
+	c.lastPing = at
+}
+
 func (c *Channel) handle(m wire.Message) error {
 	r := wire.NewReader(m.Body)
 	switch m.Type {
@@ -142,6 +158,7 @@ func (c *Channel) handle(m wire.Message) error {
 		}
 	case wire.MsgPing:
 		if echo := r.Bytes(wire.PingSize); r.Err() == nil {
+			c.pinged(m.At)
 			return c.Send(wire.MsgcPong, echo)
 		}
 	case wire.MsgNotify:

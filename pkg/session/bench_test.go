@@ -1,0 +1,57 @@
+package session_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/spicectl/spicectl/conformance/lab"
+	"github.com/spicectl/spicectl/pkg/session"
+	"github.com/spicectl/spicectl/pkg/session/screen"
+)
+
+func BenchmarkStartToFirstPicture(b *testing.B) {
+	vm := lab.Keys(b, lab.Options{})
+	for b.Loop() {
+		s := begin(b, targetOf(vm.Endpoint), session.Options{})
+		p, err := s.Screen().Capture(patient(b), screen.ID{}, screen.CaptureOptions{})
+		lab.Check(b, err)
+		b.StopTimer()
+		p.Close()
+		lab.Check(b, s.Ready(patient(b)))
+		s.Close()
+		b.StartTimer()
+	}
+}
+
+func BenchmarkRoundTrip(b *testing.B) {
+	s := connect(b, targetOf(lab.Keys(b, lab.Options{}).Endpoint), session.Options{})
+	for b.Loop() {
+		_, err := s.RoundTrip(b.Context())
+		lab.Check(b, err)
+	}
+}
+
+func BenchmarkClipboard(b *testing.B) {
+	x := lab.Xspice(b, lab.XOptions{Agent: true})
+	s := connect(b, targetOf(x.Endpoint), session.Options{})
+	copies := make(chan int, 10)
+	s.OnCopy(func(bytes int) { copies <- bytes })
+	for _, size := range []int{1 << 20, session.MaxClipboard} {
+		text := filler(size, "text")
+		b.Run(fmt.Sprint("to the guest/", size), func(b *testing.B) {
+			b.SetBytes(int64(size))
+			lab.Check(b, s.SetClipboard(text))
+			expectPaste(b, x, text)
+			for b.Loop() {
+				expectPaste(b, x, text)
+			}
+		})
+		b.Run(fmt.Sprint("from the guest/", size), func(b *testing.B) {
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				lab.Check(b, x.Copy(text))
+				receive(b, copies)
+			}
+		})
+	}
+}

@@ -1,0 +1,165 @@
+package session_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/spicectl/spicectl/conformance/lab"
+	"github.com/spicectl/spicectl/pkg/session"
+	"github.com/spicectl/spicectl/pkg/session/guest"
+)
+
+// withoutLeaks runs f as a subtest, and then looks for goroutines and descriptors that it left.
+func withoutLeaks(t *testing.T, name string, f func(t *testing.T)) {
+	open := func() int {
+		dir, err := os.Open("/dev/fd")
+		lab.Check(t, err)
+		defer dir.Close()
+		names, err := dir.Readdirnames(0)
+		lab.Check(t, err)
+		return len(names)
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a finalizer would close a lost socket
+	before := open()
+	t.Run(name, f)
+	goleak.VerifyNone(t, goleak.IgnoreAnyFunction("testing.tRunner"), goleak.IgnoreAnyFunction("testing.(*M).Run"))
+	if after := open(); after > before {
+		t.Errorf("%s: %d descriptors became %d", name, before, after)
+	}
+}
+
+var clearError = regexp.MustCompile(`(main|display|inputs|cursor) channel: the server (closed|has said nothing|no longer knows)|another viewer took`)
+
+// fault is one thing that goes wrong with one of the first connection's four sockets.
+type fault struct {
+	socket int
+	up     bool // towards the server
+	shape  lab.Shape
+}
+
+func (f fault) plan(n int) (up, down lab.Shape) {
+	switch {
+	case n != f.socket:
+	case f.up:
+		up = f.shape
+	default:
+		down = f.shape
+	}
+	return up, down
+}
+
+// The bytes that are sure to pass before a session works. In the direction of the server,
+// that is the handshake: a stall after it is for TCP to find.
+const (
+	handshakeUp   = 160
+	handshakeDown = 200
+)
+
+var passing = [4]int64{250, 2000, handshakeDown + 8, handshakeDown + 8}
+
+func seededFaults() (faults []fault) {
+	rng := rand.New(rand.NewPCG(9, 2))
+	for socket := range 4 {
+		for _, kind := range []lab.Fault{lab.Cut, lab.Stall} {
+			faults = append(faults,
+				fault{socket, true, lab.Shape{Fault: kind, After: rng.Int64N(handshakeUp)}},
+				fault{socket, false, lab.Shape{Fault: kind, After: rng.Int64N(handshakeDown)}},
+				fault{socket, false, lab.Shape{Fault: kind, After: handshakeDown + rng.Int64N(passing[socket]-handshakeDown)}})
+		}
+	}
+	return faults
+}
+
+// trouble returns what the session says is wrong, if anything.
+func trouble(s *watched) error {
+	status := s.Status()
+	for _, c := range status.Channels {
+		if c.Err != nil {
+			return c.Err
+		}
+	}
+	return status.Reason
+}
+
+func TestCutsAndStallsEndInAClearError(t *testing.T) {
+	for _, f := range seededFaults() {
+		withoutLeaks(t, fmt.Sprintf("%+v", f), func(t *testing.T) {
+			g := smallGuest(t, guest.Options{})
+			s := begin(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{Timeout: 150 * time.Millisecond})
+			lab.Eventually(t, func() error {
+				if trouble(s) == nil {
+					return fmt.Errorf("nothing is reported; channels: %s", channelsOf(s))
+				}
+				return nil
+			})
+			if err := trouble(s); !clearError.MatchString(err.Error()) {
+				t.Errorf("the error is %q", err)
+			}
+			if got, err := s.picture(); err == nil {
+				lab.Check(t, lab.Diff(got, g.Display(0).Picture()))
+			}
+		})
+	}
+}
+
+func TestCutsAndStallsOfASideChannelAreMended(t *testing.T) {
+	for _, f := range seededFaults() {
+		if f.socket == 0 {
+			continue // a first connection that fails is not tried again
+		}
+		withoutLeaks(t, fmt.Sprintf("%+v", f), func(t *testing.T) {
+			g := smallGuest(t, guest.Options{})
+			timeout := lab.Patience
+			if f.shape.Fault == lab.Stall {
+				timeout = 300 * time.Millisecond
+			}
+			s := begin(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{Reconnect: true, Timeout: timeout})
+			s.expectUp()
+			s.expectReconnecting("channel: the server")
+			s.expectUp()
+			expectGuestWorking(s, g)
+		})
+	}
+}
+
+func TestATrickleChangesNothing(t *testing.T) {
+	for socket := range 4 {
+		for _, up := range []bool{false, true} {
+			f := fault{socket, up, lab.Shape{Chunk: 1}}
+			if socket == 1 && !up {
+				f.shape.Chunk = 61 // a screenful, byte by byte, would take too long
+			}
+			withoutLeaks(t, fmt.Sprintf("%+v", f), func(t *testing.T) {
+				g := smallGuest(t, guest.Options{Agent: true})
+				s := connect(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{})
+				expectGuestWorking(s, g)
+				text := filler(5000, "slow")
+				lab.Check(t, s.SetClipboard(text))
+				if got, err := g.Paste(patient(t)); got != text || trouble(s) != nil {
+					t.Errorf("pasted %d bytes, %v; the session reports %v", len(got), err, trouble(s))
+				}
+			})
+		}
+	}
+}
+
+func TestABrokenPathIsReconnected(t *testing.T) {
+	withoutLeaks(t, "stall", func(t *testing.T) {
+		g := smallGuest(t, guest.Options{})
+		relay := lab.NewRelay(t, g.Addr(), nil)
+		s := connect(t, at(relay.Port), session.Options{Reconnect: true, Timeout: 400 * time.Millisecond})
+		expectGuestWorking(s, g)
+		resume := relay.Stall()
+		s.expectReconnecting("said nothing")
+		resume()
+		s.expectUp()
+		expectGuestWorking(s, g)
+	})
+}
