@@ -11,8 +11,11 @@ def main(socket: str, output: str = "screen.png") -> None:
     with spicectl.connect(socket, wait=5) as vm:
         print(f"server: {vm.server.server_name}, protocol {vm.server.protocol_version}")
         print("subscribed:", *vm.subscribe(["latency"]).subscribed)
-        latency = vm.next_event(spicectl.LatencyEvent, timeout=5)
-        print(f"latency: {latency.sample_ms:.2f} ms")
+        try:
+            latency = vm.next_event(spicectl.LatencyEvent, timeout=5)
+            print(f"latency: {latency.sample_ms:.2f} ms")
+        except TimeoutError:
+            print("no latency sample yet")  # Ryll has one only when the SPICE server pings
         print("connected:", vm.status().spice_connected)
 
         vm.send_key(ENTER, "press")

@@ -51,8 +51,7 @@ def control_socket(program, qemu, short_dir):
     """Each daemon in turn, connected to QEMU and with a picture."""
     path = short_dir / "control"
     with lab.daemon(program, qemu, path):
-        with spicectl.connect(path, wait=lab.PATIENCE) as vm:
-            lab.eventually(lambda: vm.status().surfaces)
+        lab.await_picture(path)
         yield path
 
 

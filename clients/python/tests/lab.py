@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+import spicectl
+
 ROOT = Path(__file__).resolve().parents[3]
 EXAMPLES = ROOT / "clients/python/examples"
 SCRIPTS = ROOT / "conformance/lab/scripts"
@@ -88,8 +90,14 @@ class Guest:
         eventually(lambda: self.read(name).startswith(start) or self.process.poll() is not None)
         assert self.process.poll() is None, "the guest ended"
 
+    def listening(self):
+        assert self.process.poll() is None, "the guest ended"
+        with socket.socket() as sock:
+            return sock.connect_ex(("127.0.0.1", self.port)) == 0
+
     def keys(self):
-        return self.read("keys")[1:]
+        # Ryll turns Num Lock on as it connects.
+        return self.read("keys")[1:].removeprefix(b"\x45\xc5")
 
     def screendump(self):
         """Give QEMU's own picture, as RGB."""
@@ -124,3 +132,46 @@ def daemon(program, guest, path):
     flags = ["--headless", "--enable-paste-as-keystrokes", "--control-socket", path]
     with spawn(program, "--direct", target, *flags) as process:
         yield process
+
+
+@contextmanager
+def builtin_guest(binary):
+    """Run `spicectl guest`, which prints its URL first."""
+    with spawn(binary, "guest", stdout=subprocess.PIPE, text=True) as process:
+        port = int(process.stdout.readline().rpartition(":")[2])
+        yield Guest(port, process, None)
+
+
+@contextmanager
+def linux_guest(folder):
+    """Start booting Linux. It is not waited for."""
+    need("qemu-system-x86_64", "go")
+    image = run("go", "run", "./conformance/lab/linuximage", cwd=ROOT, timeout=None).strip()
+    port = free_port()
+    spice = f"addr=127.0.0.1,port={port},disable-ticketing=on"
+    with spawn("sh", SCRIPTS / "linux-guest", image, folder, spice) as process:
+        guest = Guest(port, process, folder)
+        eventually(guest.listening)
+        yield guest
+
+
+@contextmanager
+def xspice(folder, *client):
+    """Run an X server with one client, on the display that has its port's number."""
+    need("Xspice", "xrandr", client[0])
+    port = free_port()
+    with spawn("bash", SCRIPTS / "xspice", folder, port, port) as process:
+        guest = Guest(port, process, folder)
+        eventually(lambda: (folder / "ready").exists() or process.poll() is not None)
+        with spawn(*client, env=os.environ | {"DISPLAY": f":{port}", "LC_ALL": "C"}):
+            yield guest
+
+
+def await_picture(path):
+    with spicectl.connect(path, wait=PATIENCE) as vm:
+        eventually(lambda: vm.status().surfaces)
+
+
+def daemons(marker):
+    """Give the command line of each process whose arguments hold the marker."""
+    return [line for line in run("ps", "-A", "-ww", "-o", "args=").splitlines() if marker in line]

@@ -220,15 +220,22 @@ def connect(
         time.sleep(_wire.RETRY_SECONDS)
 
 
-def _open(path: StrPath, timeout: float | None, name: str) -> Client:
+def dial(path: StrPath, timeout: float) -> socket.socket:
     sock = socket.socket(socket.AF_UNIX)
     try:
-        sock.settimeout(timeout or _LONGEST_WAIT)
+        sock.settimeout(timeout)
         sock.connect(os.fspath(path))
-        client = Client(sock, timeout)
     except OSError as cause:
         sock.close()
-        raise _wire.unreachable(path, cause) from None
+        raise DisconnectedError(
+            f"cannot connect to {os.fspath(path)}: {cause.strerror or cause}; "
+            "check that a daemon is running with this --control-socket"
+        ) from None
+    return sock
+
+
+def _open(path: StrPath, timeout: float | None, name: str) -> Client:
+    client = Client(dial(path, timeout or _LONGEST_WAIT), timeout)
     try:
         client.server = client.hello(name, PROTOCOL_VERSION)
     except BaseException:

@@ -6,10 +6,10 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ._base import DisconnectedError, LaunchError, StrPath
+from ._base import DisconnectedError, Error, LaunchError, StrPath
 from ._client import Client, connect
 from ._generated import NotConnectedError, StatusResult
 from ._wire import RETRY_SECONDS
@@ -52,13 +52,20 @@ class Daemon:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory("", "spicectl-", base)))
             self.socket = folder / "control"
             self._log = folder / "log"
-            self._process = self._spawn(os.fspath(target), password, args)
+            # The daemon watches this pipe, so it ends even if this process is killed.
+            watched, held = os.pipe()
+            cleanup.callback(os.close, held)
+            try:
+                self._process = self._spawn(os.fspath(target), password, args, watched)
+            finally:
+                os.close(watched)
             self._cleanup = cleanup.pop_all()
 
     def _spawn(
-        self, target: str, password: str | None, args: Sequence[str]
+        self, target: str, password: str | None, args: Sequence[str], watched: int
     ) -> "subprocess.Popen[bytes]":
         command = [find_binary(), "serve", "--control-socket", str(self.socket), *args]
+        command += ["--exit-with-fd", str(watched)]
         # Secrets travel in files that have no name, since anyone can read a process's arguments.
         with ExitStack() as files:
             stdin, ticket = (files.enter_context(tempfile.TemporaryFile()) for _ in range(2))
@@ -77,7 +84,7 @@ class Daemon:
                     stdin=stdin,
                     stdout=log,
                     stderr=log,
-                    pass_fds=[ticket.fileno()],
+                    pass_fds=[ticket.fileno(), watched],
                     # Ctrl-C is for the script, which may still want a last screenshot.
                     start_new_session=True,
                 )
@@ -107,6 +114,11 @@ class Daemon:
             log.seek(max(self._log.stat().st_size - _LOG_TAIL, 0))
             return log.read().decode(errors="replace").strip()
 
+    def flush(self) -> None:
+        """Wait for the input that the last client queued. All input shares one queue."""
+        with suppress(Error), connect(self.socket) as client:
+            client.paste("")
+
     def stop(self) -> None:
         with self._cleanup:
             self._process.terminate()
@@ -124,6 +136,8 @@ def launch(
     target: StrPath, *, password: str | None = None, args: Sequence[str] = (), timeout: float = 30
 ) -> Iterator[Client]:
     """Start a daemon for a console, give a client once it is connected, and always stop it.
+
+    A block that ends normally first waits for the keys that are still queued.
 
     Args:
         target: A `spice://` URI, or a console file's path, URL or text.
@@ -147,6 +161,8 @@ def launch(
                 break
             time.sleep(RETRY_SECONDS)
         yield client
+        client.close()
+        daemon.flush()
     except DisconnectedError as error:
         daemon.explain(error)
         raise

@@ -2,11 +2,10 @@
 
 import copy
 import json
-import os
 from collections.abc import Callable
 from typing import Any
 
-from ._base import DisconnectedError, Error, Event, Params, ProtocolError, StrPath, T
+from ._base import DisconnectedError, Error, Event, Params, ProtocolError, T
 from ._events import Inbox, UnknownEvent
 from ._generated import ERRORS, EVENTS, BusyError, HelloResult, TimeoutError
 
@@ -57,13 +56,6 @@ def _error(code: str, message: str) -> Error:
     error = ERRORS.get(code, Error)(message)
     error.code = code
     return error
-
-
-def unreachable(path: StrPath, cause: OSError) -> DisconnectedError:
-    return DisconnectedError(
-        f"cannot connect to {os.fspath(path)}: {cause.strerror or cause}; "
-        "check that a daemon is running with this --control-socket"
-    )
 
 
 def worth_retrying(error: Error) -> bool:

@@ -5,7 +5,7 @@ async with spicectl.aio.connect(path) as vm:
 """
 
 import asyncio
-import os
+import socket
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -13,6 +13,7 @@ from typing import Any, overload
 
 from . import _wire
 from ._base import DisconnectedError, E, Error, Event, Params, StrPath, T, nothing
+from ._client import dial
 from ._daemon import Daemon
 from ._events import Kind, names
 from ._generated import PROTOCOL_VERSION, AsyncVerbs, HelloResult, NotConnectedError
@@ -39,7 +40,8 @@ async def _sleep(waiter: "asyncio.Future[None]", seconds: float | None) -> None:
 class _Reader(asyncio.BufferedProtocol):
     """Reads into one buffer, where a plain Protocol would allocate 256 KiB for each reply."""
 
-    def __init__(self) -> None:
+    def __init__(self, sock: socket.socket) -> None:
+        self._sock = sock
         self._buffer = memoryview(bytearray(1 << 18))
         self.wire = Wire()
         self.listeners: set[asyncio.Future[None]] = set()
@@ -54,6 +56,10 @@ class _Reader(asyncio.BufferedProtocol):
             _wake(listener)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        # After a failed write asyncio reads no more, and would miss a last line such as `busy`.
+        with suppress(OSError):
+            while self.wire.closed is None:
+                self.buffer_updated(self._sock.recv_into(self._buffer))
         self.buffer_updated(0)
         self.lost.set()
 
@@ -181,11 +187,9 @@ async def connect(
 
 
 async def _open(path: StrPath, timeout: float | None, name: str) -> Client:
+    sock = dial(path, 0)
     loop = asyncio.get_running_loop()
-    try:
-        transport, reader = await loop.create_unix_connection(_Reader, os.fspath(path))
-    except OSError as cause:
-        raise _wire.unreachable(path, cause) from None
+    transport, reader = await loop.create_unix_connection(lambda: _Reader(sock), sock=sock)
     client = Client(transport, reader, timeout)
     try:
         client.server = await client.hello(name, PROTOCOL_VERSION)
@@ -215,6 +219,7 @@ async def launch(
                     break
                 await asyncio.sleep(_wire.RETRY_SECONDS)
             yield client
+        await asyncio.to_thread(daemon.flush)
     except DisconnectedError as error:
         daemon.explain(error)
         raise
