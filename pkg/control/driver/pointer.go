@@ -2,11 +2,13 @@ package driver
 
 import (
 	"context"
+	"fmt"
 	"image"
 
 	"github.com/spicectl/spicectl/pkg/control"
 	"github.com/spicectl/spicectl/pkg/control/dispatch"
 	"github.com/spicectl/spicectl/pkg/internal/keymap"
+	"github.com/spicectl/spicectl/pkg/session"
 	"github.com/spicectl/spicectl/pkg/session/input"
 	"github.com/spicectl/spicectl/pkg/session/screen"
 )
@@ -137,7 +139,7 @@ func (c *client) displaySize(ctx context.Context, channel uint8) (size image.Poi
 	}
 	dispatch.CallOf(ctx).Detach()
 	if err := c.session.Ready(ctx); err != nil {
-		return size, err
+		return size, fmt.Errorf("%w: %w", session.ErrEnded, err)
 	}
 	err = c.session.Screen().View(ctx, screen.ID{Channel: channel}, func(v *screen.View) { size = image.Pt(v.Width, v.Height) })
 	return size, err

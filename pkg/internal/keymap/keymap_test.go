@@ -50,6 +50,7 @@ func TestParse(t *testing.T) {
 		{"us", "ctrl++ ctrl+- ctrl-- - + ctrl+plus", "1D+2A+0D 1D+0C 1D+0C 0C 2A+0D 1D+2A+0D"},
 		{"us", "Ctrl+C C c shift+: ctrl+ctrl", "1D+2E 2A+2E 2E 2A+27 1D"},
 		{"us", "less < _", "2A+33 2A+33 2A+0C"},
+		{"jp", "caps_lock 0x3A _", "2A+3A 3A 2A+73"},
 		{"fr", "ctrl+a KeyA eacute e\u0301", "1D+10 1E 03 03"},
 		{"de", "ctrl+z @ ê Adiaeresis ADIAERESIS", "1D+15 E038+10 29 12 2A+28 28"},
 	} {
@@ -99,7 +100,7 @@ func TestNoNameStandsForTwoThings(t *testing.T) {
 }
 
 func TestLayoutFiles(t *testing.T) {
-	known := map[string]bool{"none": true}
+	known := map[string]bool{"none": true, "caps_lock": true}
 	for accent := range rows("accents.txt") {
 		known[accent] = true
 	}

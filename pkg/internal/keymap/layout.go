@@ -24,6 +24,7 @@ type Chord []Code
 type Layout struct {
 	name  string
 	chars map[rune][]Chord
+	caps  Chord
 }
 
 // layouts loads each layout on first use.
@@ -53,6 +54,9 @@ func US() *Layout { return layouts()["us"]() }
 
 // Keys returns the chords that type r, or nil. The caller must not change them.
 func (l *Layout) Keys(r rune) []Chord { return l.chars[r] }
+
+// CapsLock returns the chord that turns Caps Lock on or off. The caller must not change it.
+func (l *Layout) CapsLock() Chord { return l.caps }
 
 // Chars returns every character that the layout can type, sorted.
 func (l *Layout) Chars() []rune { return slices.Sorted(maps.Keys(l.chars)) }
@@ -109,14 +113,17 @@ func hex(field string) uint16 {
 var levels = []Chord{{}, {LeftShift}, {AltGr}, {AltGr, LeftShift}}
 
 func load(name string) *Layout {
-	l := &Layout{name: name, chars: map[rune][]Chord{' ': {{Space}}, '\t': {{Tab}}, '\n': {{Enter}}}}
+	l := &Layout{name: name, caps: Chord{CapsLock}, chars: map[rune][]Chord{' ': {{Space}}, '\t': {{Tab}}, '\n': {{Enter}}}}
 	dead := map[string]Chord{}
 	for code, symbols := range rows("layouts/" + name + ".txt") {
 		for level, symbol := range symbols {
 			chord := append(slices.Clone(levels[level]), Code(hex(code)))
-			if chars := []rune(symbol); len(chars) == 1 {
+			switch chars := []rune(symbol); {
+			case len(chars) == 1:
 				l.chars[chars[0]] = []Chord{chord}
-			} else {
+			case symbol == "caps_lock":
+				l.caps = chord
+			case symbol != "none":
 				dead[symbol] = chord
 			}
 		}

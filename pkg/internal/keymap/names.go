@@ -118,6 +118,8 @@ func (l *Layout) resolve(name string, alone bool, rest string) ([]Chord, error) 
 		switch {
 		case !ok:
 			return nil, fmt.Errorf("there is no key %.32q; the nearest name is %q", name, nearest(name, rest))
+		case n.key == CapsLock:
+			return []Chord{l.caps}, nil
 		case n.key != 0:
 			return []Chord{{n.key}}, nil
 		}

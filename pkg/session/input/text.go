@@ -50,7 +50,7 @@ func (y *typist) begin(dev *device, now time.Time) []step {
 	}
 	// Inverting Shift instead would not do: with Caps Lock on, no French key types é.
 	if y.relock = dev.lights.at(now)&wire.LockCaps != 0; y.relock {
-		steps = appendChord(steps, keymap.Chord{keymap.CapsLock}, 0)
+		steps = appendChord(steps, y.layout.CapsLock(), 0)
 	}
 	return steps
 }
@@ -87,7 +87,7 @@ func (y *typist) next() []step {
 func (y *typist) finish() []step {
 	var steps []step
 	if y.relock {
-		steps = appendChord(steps, keymap.Chord{keymap.CapsLock}, 0)
+		steps = appendChord(steps, y.layout.CapsLock(), 0)
 	}
 	for _, h := range y.lifted {
 		if !h.owner.left && !h.owner.q.closed {
