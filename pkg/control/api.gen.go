@@ -82,6 +82,7 @@ type Sources interface {
 	WatchLatency(emit func(LatencyEvent)) (stop func())
 	WatchPasteCompleted(emit func(PasteCompletedEvent)) (stop func())
 	WatchPasteFailed(emit func(PasteFailedEvent)) (stop func())
+	WatchDigestUpdated(emit func(DigestUpdatedEvent)) (stop func())
 	WatchSurfaceDrawn(emit func(SurfaceDrawnEvent)) (stop func())
 	WatchInputRTT(emit func(InputRTTEvent)) (stop func())
 }
@@ -148,6 +149,7 @@ const (
 	EventLatency        = "latency"
 	EventPasteCompleted = "paste_completed"
 	EventPasteFailed    = "paste_failed"
+	EventDigestUpdated  = "digest_updated"
 	EventSurfaceDrawn   = "surface_drawn"
 	EventInputRTT       = "input_rtt"
 )
@@ -168,6 +170,9 @@ func (PasteCompletedEvent) EventName() string { return EventPasteCompleted }
 func (PasteFailedEvent) EventName() string { return EventPasteFailed }
 
 // EventName implements [Event].
+func (DigestUpdatedEvent) EventName() string { return EventDigestUpdated }
+
+// EventName implements [Event].
 func (SurfaceDrawnEvent) EventName() string { return EventSurfaceDrawn }
 
 // EventName implements [Event].
@@ -179,6 +184,7 @@ var eventKinds = map[string]eventKind{
 	EventLatency:        {decode: decodeEvent[LatencyEvent]},
 	EventPasteCompleted: {decode: decodeEvent[PasteCompletedEvent], reliable: true},
 	EventPasteFailed:    {decode: decodeEvent[PasteFailedEvent], reliable: true},
+	EventDigestUpdated:  {decode: decodeEvent[DigestUpdatedEvent]},
 	EventSurfaceDrawn:   {decode: decodeEvent[SurfaceDrawnEvent]},
 	EventInputRTT:       {decode: decodeEvent[InputRTTEvent]},
 }

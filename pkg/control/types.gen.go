@@ -61,6 +61,158 @@ type CodecStats struct {
 	DecodesTotal uint64 `json:"decodes_total"`
 }
 
+// DigestBootloaderDecision: The bootloader's prompt was answered.
+type DigestBootloaderDecision struct {
+	// How many times the prompt has been shown.
+	Attempt uint32 `json:"attempt"`
+
+	// The answer.
+	Choice DigestChoice `json:"choice"`
+
+	// When it happened, in milliseconds on the guest's own clock.
+	TimestampMs uint64 `json:"timestamp_ms"`
+}
+
+// DigestBootloaderTimeout: The bootloader's wait for input ran out.
+type DigestBootloaderTimeout struct {
+	// When it happened, in milliseconds on the guest's own clock.
+	TimestampMs uint64 `json:"timestamp_ms"`
+}
+
+type DigestChoice string
+
+const DigestChoiceAbort DigestChoice = "abort"
+const DigestChoiceIgnore DigestChoice = "ignore"
+const DigestChoiceRetry DigestChoice = "retry"
+
+// DigestKeypress: The guest read a key.
+type DigestKeypress struct {
+	// The firmware's code for a key that has no character, or 0.
+	Scancode uint16 `json:"scancode"`
+
+	// When it happened, in milliseconds on the guest's own clock.
+	TimestampMs uint64 `json:"timestamp_ms"`
+
+	// The key's character, which is U+0000 if it has none.
+	Unicode string `json:"unicode"`
+}
+
+// DigestLineRendered: The guest wrote a line of text.
+type DigestLineRendered struct {
+	// The text row. The top one is 0.
+	Row uint16 `json:"row"`
+
+	// When it happened, in milliseconds on the guest's own clock.
+	TimestampMs uint64 `json:"timestamp_ms"`
+}
+
+// DigestModeCycle: The guest went through its screen sizes.
+type DigestModeCycle struct {
+	// How many changes it made.
+	Count uint32 `json:"count"`
+
+	// Whether it was stopped early.
+	Interrupted bool `json:"interrupted"`
+
+	// When it happened, in milliseconds on the guest's own clock.
+	TimestampMs uint64 `json:"timestamp_ms"`
+}
+
+// DigestModeSwitch: The guest tried to change its screen size.
+type DigestModeSwitch struct {
+	// The height that it got, in pixels.
+	AppliedH uint16 `json:"applied_h"`
+
+	// The width that it got, in pixels.
+	AppliedW uint16 `json:"applied_w"`
+
+	// The height asked for, in pixels.
+	RequestedH uint16 `json:"requested_h"`
+
+	// The width asked for, in pixels.
+	RequestedW uint16 `json:"requested_w"`
+
+	// When it happened, in milliseconds on the guest's own clock.
+	TimestampMs uint64 `json:"timestamp_ms"`
+}
+
+// DigestPasteReceived: The guest checked a pasted text.
+type DigestPasteReceived struct {
+	// Whether it was the text that the guest expected.
+	Correct bool `json:"correct"`
+
+	// Its length in bytes, less the line ending.
+	Len uint16 `json:"len"`
+
+	// When it happened, in milliseconds on the guest's own clock.
+	TimestampMs uint64 `json:"timestamp_ms"`
+}
+
+type DigestPhase string
+
+const DigestPhaseAwaiting DigestPhase = "awaiting"
+const DigestPhaseBooting DigestPhase = "booting"
+const DigestPhaseParked DigestPhase = "parked"
+const DigestPhaseStreamExercise DigestPhase = "stream_exercise"
+
+// DigestRecord: One event, under the one key that names its kind.
+type DigestRecord struct {
+	// The bootloader's prompt was answered.
+	BootloaderDecision *DigestBootloaderDecision `json:"bootloader_decision,omitzero"`
+
+	// The bootloader's wait for input ran out.
+	BootloaderTimeout *DigestBootloaderTimeout `json:"bootloader_timeout,omitzero"`
+
+	// The guest read a key.
+	Keypress *DigestKeypress `json:"keypress,omitzero"`
+
+	// The guest wrote a line of text.
+	LineRendered *DigestLineRendered `json:"line_rendered,omitzero"`
+
+	// The guest went through its screen sizes.
+	ModeCycle *DigestModeCycle `json:"mode_cycle,omitzero"`
+
+	// The guest tried to change its screen size.
+	ModeSwitch *DigestModeSwitch `json:"mode_switch,omitzero"`
+
+	// The guest checked a pasted text.
+	PasteReceived *DigestPasteReceived `json:"paste_received,omitzero"`
+
+	// The guest moved to another scene.
+	SceneTransition *DigestSceneTransition `json:"scene_transition,omitzero"`
+}
+
+// DigestSceneTransition: The guest moved to another scene.
+type DigestSceneTransition struct {
+	// The scene that it left.
+	From DigestPhase `json:"from"`
+
+	// When it happened, in milliseconds on the guest's own clock.
+	TimestampMs uint64 `json:"timestamp_ms"`
+
+	// The scene that it entered.
+	To DigestPhase `json:"to"`
+}
+
+// DigestUpdatedEvent: The screen shows a visual digest, the QR code in which a
+// test guest reports what it has seen, with a new frame counter. A digest that is
+// already there is reported on subscribing.
+type DigestUpdatedEvent struct {
+	// The guest's latest events, oldest first. Up to four fit, and successive digests
+	// may repeat them.
+	Events []DigestRecord `json:"events"`
+
+	// The guest's count of the digests that it has painted. It starts again when the
+	// guest reboots.
+	FrameCounter uint32 `json:"frame_counter"`
+
+	// The guest's CRC-32C of its screen outside the code. It is passed on unchecked.
+	FramebufferHash uint32 `json:"framebuffer_hash"`
+
+	// When the code was read, in microseconds since the Unix epoch.
+	WallclockUs uint64 `json:"wallclock_us"`
+}
+
 // DisplayStats: The counters of one display, since it was last connected. All are
 // zero while there is none.
 type DisplayStats struct {

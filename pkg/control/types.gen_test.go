@@ -36,6 +36,7 @@ var typesByRef = map[string]any{
 	"events/latency.json":                        LatencyEvent{},
 	"events/paste_completed.json":                PasteCompletedEvent{},
 	"events/paste_failed.json":                   PasteFailedEvent{},
+	"events/digest_updated.json":                 DigestUpdatedEvent{},
 	"events/surface_drawn.json":                  SurfaceDrawnEvent{},
 	"events/input_rtt.json":                      InputRTTEvent{},
 }

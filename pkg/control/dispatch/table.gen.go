@@ -182,6 +182,7 @@ var events = []event{
 	{control.EventLatency, source(control.Sources.WatchLatency)},
 	{control.EventPasteCompleted, source(control.Sources.WatchPasteCompleted)},
 	{control.EventPasteFailed, source(control.Sources.WatchPasteFailed)},
+	{control.EventDigestUpdated, source(control.Sources.WatchDigestUpdated)},
 	{control.EventSurfaceDrawn, source(control.Sources.WatchSurfaceDrawn)},
 	{control.EventInputRTT, source(control.Sources.WatchInputRTT)},
 }

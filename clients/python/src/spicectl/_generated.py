@@ -22,6 +22,18 @@ __all__ = [
     "ClickResult",
     "CodecStats",
     "CursorExpiredError",
+    "DigestBootloaderDecision",
+    "DigestBootloaderTimeout",
+    "DigestChoice",
+    "DigestKeypress",
+    "DigestLineRendered",
+    "DigestModeCycle",
+    "DigestModeSwitch",
+    "DigestPasteReceived",
+    "DigestPhase",
+    "DigestRecord",
+    "DigestSceneTransition",
+    "DigestUpdatedEvent",
     "DisplayStats",
     "DragResult",
     "DroppedEvent",
@@ -692,6 +704,235 @@ def _read_paste_failed_event(d: Any) -> PasteFailedEvent:
 
 
 @dataclass(frozen=True, slots=True)
+class DigestModeCycle:
+    """The guest went through its screen sizes."""
+
+    count: int
+    """How many changes it made."""
+    interrupted: bool
+    """Whether it was stopped early."""
+    timestamp_ms: int
+    """When it happened, in milliseconds on the guest's own clock."""
+
+
+def _read_digest_mode_cycle(d: Any) -> DigestModeCycle:
+    return DigestModeCycle(
+        d["count"],
+        d["interrupted"],
+        d["timestamp_ms"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DigestModeSwitch:
+    """The guest tried to change its screen size."""
+
+    requested_w: int
+    """The width asked for, in pixels."""
+    requested_h: int
+    """The height asked for, in pixels."""
+    applied_w: int
+    """The width that it got, in pixels."""
+    applied_h: int
+    """The height that it got, in pixels."""
+    timestamp_ms: int
+    """When it happened, in milliseconds on the guest's own clock."""
+
+
+def _read_digest_mode_switch(d: Any) -> DigestModeSwitch:
+    return DigestModeSwitch(
+        d["requested_w"],
+        d["requested_h"],
+        d["applied_w"],
+        d["applied_h"],
+        d["timestamp_ms"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DigestBootloaderTimeout:
+    """The bootloader's wait for input ran out."""
+
+    timestamp_ms: int
+    """When it happened, in milliseconds on the guest's own clock."""
+
+
+def _read_digest_bootloader_timeout(d: Any) -> DigestBootloaderTimeout:
+    return DigestBootloaderTimeout(
+        d["timestamp_ms"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DigestPasteReceived:
+    """The guest checked a pasted text."""
+
+    len: int
+    """Its length in bytes, less the line ending."""
+    correct: bool
+    """Whether it was the text that the guest expected."""
+    timestamp_ms: int
+    """When it happened, in milliseconds on the guest's own clock."""
+
+
+def _read_digest_paste_received(d: Any) -> DigestPasteReceived:
+    return DigestPasteReceived(
+        d["len"],
+        d["correct"],
+        d["timestamp_ms"],
+    )
+
+
+DigestChoice = Literal["retry", "ignore", "abort"]
+
+
+@dataclass(frozen=True, slots=True)
+class DigestBootloaderDecision:
+    """The bootloader's prompt was answered."""
+
+    choice: DigestChoice
+    """The answer."""
+    attempt: int
+    """How many times the prompt has been shown."""
+    timestamp_ms: int
+    """When it happened, in milliseconds on the guest's own clock."""
+
+
+def _read_digest_bootloader_decision(d: Any) -> DigestBootloaderDecision:
+    return DigestBootloaderDecision(
+        d["choice"],
+        d["attempt"],
+        d["timestamp_ms"],
+    )
+
+
+DigestPhase = Literal["awaiting", "booting", "parked", "stream_exercise"]
+
+
+@dataclass(frozen=True, slots=True)
+class DigestSceneTransition:
+    """The guest moved to another scene."""
+
+    from_: DigestPhase
+    """The scene that it left."""
+    to: DigestPhase
+    """The scene that it entered."""
+    timestamp_ms: int
+    """When it happened, in milliseconds on the guest's own clock."""
+
+
+def _read_digest_scene_transition(d: Any) -> DigestSceneTransition:
+    return DigestSceneTransition(
+        d["from"],
+        d["to"],
+        d["timestamp_ms"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DigestLineRendered:
+    """The guest wrote a line of text."""
+
+    row: int
+    """The text row. The top one is 0."""
+    timestamp_ms: int
+    """When it happened, in milliseconds on the guest's own clock."""
+
+
+def _read_digest_line_rendered(d: Any) -> DigestLineRendered:
+    return DigestLineRendered(
+        d["row"],
+        d["timestamp_ms"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DigestKeypress:
+    """The guest read a key."""
+
+    unicode: str
+    """The key's character, which is U+0000 if it has none."""
+    scancode: int
+    """The firmware's code for a key that has no character, or 0."""
+    timestamp_ms: int
+    """When it happened, in milliseconds on the guest's own clock."""
+
+
+def _read_digest_keypress(d: Any) -> DigestKeypress:
+    return DigestKeypress(
+        d["unicode"],
+        d["scancode"],
+        d["timestamp_ms"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DigestRecord:
+    """One event, under the one key that names its kind."""
+
+    keypress: DigestKeypress | None = None
+    """The guest read a key."""
+    line_rendered: DigestLineRendered | None = None
+    """The guest wrote a line of text."""
+    scene_transition: DigestSceneTransition | None = None
+    """The guest moved to another scene."""
+    bootloader_decision: DigestBootloaderDecision | None = None
+    """The bootloader's prompt was answered."""
+    paste_received: DigestPasteReceived | None = None
+    """The guest checked a pasted text."""
+    bootloader_timeout: DigestBootloaderTimeout | None = None
+    """The bootloader's wait for input ran out."""
+    mode_switch: DigestModeSwitch | None = None
+    """The guest tried to change its screen size."""
+    mode_cycle: DigestModeCycle | None = None
+    """The guest went through its screen sizes."""
+
+
+def _read_digest_record(d: Any) -> DigestRecord:
+    return DigestRecord(
+        None if d.get("keypress") is None else _read_digest_keypress(d["keypress"]),
+        None if d.get("line_rendered") is None else _read_digest_line_rendered(d["line_rendered"]),
+        None if d.get("scene_transition") is None else _read_digest_scene_transition(d["scene_transition"]),
+        None if d.get("bootloader_decision") is None else _read_digest_bootloader_decision(d["bootloader_decision"]),
+        None if d.get("paste_received") is None else _read_digest_paste_received(d["paste_received"]),
+        None if d.get("bootloader_timeout") is None else _read_digest_bootloader_timeout(d["bootloader_timeout"]),
+        None if d.get("mode_switch") is None else _read_digest_mode_switch(d["mode_switch"]),
+        None if d.get("mode_cycle") is None else _read_digest_mode_cycle(d["mode_cycle"]),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DigestUpdatedEvent(Event):
+    """The screen shows a visual digest, the QR code in which a test guest reports what it has seen,
+    with a new frame counter. A digest that is already there is reported on subscribing.
+    """
+
+    event: ClassVar[str] = "digest_updated"
+    droppable: ClassVar[bool] = True
+
+    frame_counter: int
+    """The guest's count of the digests that it has painted. It starts again when the guest reboots.
+    """
+    framebuffer_hash: int
+    """The guest's CRC-32C of its screen outside the code. It is passed on unchecked."""
+    events: list[DigestRecord]
+    """The guest's latest events, oldest first. Up to four fit, and successive digests may repeat
+    them.
+    """
+    wallclock_us: int
+    """When the code was read, in microseconds since the Unix epoch."""
+
+
+def _read_digest_updated_event(d: Any) -> DigestUpdatedEvent:
+    return DigestUpdatedEvent(
+        d["frame_counter"],
+        d["framebuffer_hash"],
+        [_read_digest_record(v) for v in d["events"]],
+        d["wallclock_us"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
 class SurfaceDrawnEvent(Event):
     """One draw command reached a surface, whether or not it changed a pixel."""
 
@@ -773,6 +1014,7 @@ EVENTS: dict[str, Callable[[Any], Event]] = {
     "latency": _read_latency_event,
     "paste_completed": _read_paste_completed_event,
     "paste_failed": _read_paste_failed_event,
+    "digest_updated": _read_digest_updated_event,
     "surface_drawn": _read_surface_drawn_event,
     "input_rtt": _read_input_rtt_event,
 }
