@@ -68,7 +68,7 @@ func sameShape(a, b *schema.Node) bool {
 		reflect.DeepEqual(a.Properties, b.Properties)
 }
 
-var initialisms = []string{"id", "rtt", "png", "rgba", "jpeg", "mjpeg", "dx", "dy"}
+var initialisms = []string{"id", "rtt", "tls", "png", "rgba", "jpeg", "mjpeg", "dx", "dy"}
 
 // camel turns "surface_id" into "SurfaceID".
 func camel(name string) string {

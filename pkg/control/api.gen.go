@@ -22,9 +22,26 @@ type API interface {
 	// down when the client leaves are released.
 	SendKey(ctx context.Context, p SendKeyParams) error
 
-	// Status reports whether the console and the guest agent are connected, and the size of each
-	// screen.
+	// Status reports whether the console and the guest agent are connected, the size of each
+	// screen, whether the pointer takes positions, and the lock lights.
 	Status(ctx context.Context) (StatusResult, error)
+
+	// ClipboardGet returns the text that was last copied in the guest or given to `clipboard_set`,
+	// whichever came later. A copy reaches it only through the guest agent, a moment after ctrl+c;
+	// `clipboard_changed` says when.
+	ClipboardGet(ctx context.Context) (ClipboardGetResult, error)
+
+	// ClipboardSet puts text on the guest's clipboard, from where ctrl+v pastes it. It is the quick
+	// way to enter long or non-ASCII text, but it needs the guest agent (`agent_connected` in
+	// `status`): without one the text is held, and offered when an agent appears. With an agent,
+	// spicectl replies once the guest has the offer, or after a second, so ctrl+v may follow at
+	// once.
+	ClipboardSet(ctx context.Context, p ClipboardSetParams) error
+
+	// Resize asks the guest to change its screen size. It needs the guest agent (`agent_connected`
+	// in `status`): without one the request is held until an agent appears. The reply does not
+	// wait, and the guest may refuse: `status` shows the size that it has.
+	Resize(ctx context.Context, p ResizeParams) (ResizeResult, error)
 
 	// Stats reports what the display has received: its traffic, the encodings of its images, and
 	// its video streams. Call it twice and subtract to get rates.
@@ -84,7 +101,9 @@ type Sources interface {
 	WatchPasteFailed(emit func(PasteFailedEvent)) (stop func())
 	WatchDigestUpdated(emit func(DigestUpdatedEvent)) (stop func())
 	WatchSurfaceDrawn(emit func(SurfaceDrawnEvent)) (stop func())
+	WatchClipboardChanged(emit func(ClipboardChangedEvent)) (stop func())
 	WatchInputRTT(emit func(InputRTTEvent)) (stop func())
+	WatchSessionState(emit func(SessionStateEvent)) (stop func())
 }
 
 // The known error codes.
@@ -144,14 +163,16 @@ const (
 
 // The names of the events.
 const (
-	EventAgentConnected = "agent_connected"
-	EventDropped        = "dropped"
-	EventLatency        = "latency"
-	EventPasteCompleted = "paste_completed"
-	EventPasteFailed    = "paste_failed"
-	EventDigestUpdated  = "digest_updated"
-	EventSurfaceDrawn   = "surface_drawn"
-	EventInputRTT       = "input_rtt"
+	EventAgentConnected   = "agent_connected"
+	EventDropped          = "dropped"
+	EventLatency          = "latency"
+	EventPasteCompleted   = "paste_completed"
+	EventPasteFailed      = "paste_failed"
+	EventDigestUpdated    = "digest_updated"
+	EventSurfaceDrawn     = "surface_drawn"
+	EventClipboardChanged = "clipboard_changed"
+	EventInputRTT         = "input_rtt"
+	EventSessionState     = "session_state"
 )
 
 // EventName implements [Event].
@@ -176,17 +197,25 @@ func (DigestUpdatedEvent) EventName() string { return EventDigestUpdated }
 func (SurfaceDrawnEvent) EventName() string { return EventSurfaceDrawn }
 
 // EventName implements [Event].
+func (ClipboardChangedEvent) EventName() string { return EventClipboardChanged }
+
+// EventName implements [Event].
 func (InputRTTEvent) EventName() string { return EventInputRTT }
 
+// EventName implements [Event].
+func (SessionStateEvent) EventName() string { return EventSessionState }
+
 var eventKinds = map[string]eventKind{
-	EventAgentConnected: {decode: decodeEvent[AgentConnectedEvent]},
-	EventDropped:        {decode: decodeEvent[DroppedEvent], reliable: true},
-	EventLatency:        {decode: decodeEvent[LatencyEvent]},
-	EventPasteCompleted: {decode: decodeEvent[PasteCompletedEvent], reliable: true},
-	EventPasteFailed:    {decode: decodeEvent[PasteFailedEvent], reliable: true},
-	EventDigestUpdated:  {decode: decodeEvent[DigestUpdatedEvent]},
-	EventSurfaceDrawn:   {decode: decodeEvent[SurfaceDrawnEvent]},
-	EventInputRTT:       {decode: decodeEvent[InputRTTEvent]},
+	EventAgentConnected:   {decode: decodeEvent[AgentConnectedEvent]},
+	EventDropped:          {decode: decodeEvent[DroppedEvent], reliable: true},
+	EventLatency:          {decode: decodeEvent[LatencyEvent]},
+	EventPasteCompleted:   {decode: decodeEvent[PasteCompletedEvent], reliable: true},
+	EventPasteFailed:      {decode: decodeEvent[PasteFailedEvent], reliable: true},
+	EventDigestUpdated:    {decode: decodeEvent[DigestUpdatedEvent]},
+	EventSurfaceDrawn:     {decode: decodeEvent[SurfaceDrawnEvent]},
+	EventClipboardChanged: {decode: decodeEvent[ClipboardChangedEvent]},
+	EventInputRTT:         {decode: decodeEvent[InputRTTEvent]},
+	EventSessionState:     {decode: decodeEvent[SessionStateEvent], reliable: true},
 }
 
 var outcomes = map[string]Outcome{

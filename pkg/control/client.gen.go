@@ -25,10 +25,33 @@ func (c *Client) SendKey(ctx context.Context, p SendKeyParams) error {
 	return c.Call(ctx, "send_key", p, nil)
 }
 
-// Status reports whether the console and the guest agent are connected, and the size of each
-// screen.
+// Status reports whether the console and the guest agent are connected, the size of each
+// screen, whether the pointer takes positions, and the lock lights.
 func (c *Client) Status(ctx context.Context) (StatusResult, error) {
 	return call[StatusResult](ctx, c, "status", struct{}{})
+}
+
+// ClipboardGet returns the text that was last copied in the guest or given to `clipboard_set`,
+// whichever came later. A copy reaches it only through the guest agent, a moment after ctrl+c;
+// `clipboard_changed` says when.
+func (c *Client) ClipboardGet(ctx context.Context) (ClipboardGetResult, error) {
+	return call[ClipboardGetResult](ctx, c, "clipboard_get", struct{}{})
+}
+
+// ClipboardSet puts text on the guest's clipboard, from where ctrl+v pastes it. It is the quick
+// way to enter long or non-ASCII text, but it needs the guest agent (`agent_connected` in
+// `status`): without one the text is held, and offered when an agent appears. With an agent,
+// spicectl replies once the guest has the offer, or after a second, so ctrl+v may follow at
+// once.
+func (c *Client) ClipboardSet(ctx context.Context, p ClipboardSetParams) error {
+	return c.Call(ctx, "clipboard_set", p, nil)
+}
+
+// Resize asks the guest to change its screen size. It needs the guest agent (`agent_connected`
+// in `status`): without one the request is held until an agent appears. The reply does not
+// wait, and the guest may refuse: `status` shows the size that it has.
+func (c *Client) Resize(ctx context.Context, p ResizeParams) (ResizeResult, error) {
+	return call[ResizeResult](ctx, c, "resize", p)
 }
 
 // Stats reports what the display has received: its traffic, the encodings of its images, and

@@ -23,6 +23,31 @@ const ButtonStateDown ButtonState = "down"
 const ButtonStatePress ButtonState = "press"
 const ButtonStateUp ButtonState = "up"
 
+// Channel: One socket to the SPICE server.
+type Channel struct {
+	// Why it failed, for people.
+	Error *string `json:"error,omitzero"`
+
+	// Its number among those of its type. A display's is its `channel_id`.
+	ID uint8 `json:"id"`
+
+	// How far it has come. A failed channel stays so until the next connection, and
+	// the others go on working.
+	State ChannelState `json:"state"`
+
+	// Whether it was linked over TLS.
+	TLS bool `json:"tls"`
+
+	// What it carries: `main`, `display`, `inputs` or `cursor`.
+	Type string `json:"type"`
+}
+
+type ChannelState string
+
+const ChannelStateConnected ChannelState = "connected"
+const ChannelStateConnecting ChannelState = "connecting"
+const ChannelStateFailed ChannelState = "failed"
+
 // ClickParams: The params of `click`.
 type ClickParams struct {
 	// The button.
@@ -50,6 +75,28 @@ type ClickParams struct {
 type ClickResult struct {
 	// The screen's frame just before the input was sent, for `since` in a wait.
 	Frame uint64 `json:"frame"`
+}
+
+// ClipboardChangedEvent: Text was copied in the guest, and `clipboard_get` now
+// returns it. It comes once for each copy, even of the same text, and never for
+// `clipboard_set`.
+type ClipboardChangedEvent struct {
+	// The length of the text, in bytes of UTF-8.
+	Bytes uint64 `json:"bytes"`
+}
+
+// ClipboardGetResult: The result of `clipboard_get`.
+type ClipboardGetResult struct {
+	// The text. It is null if nothing has been set or copied, or if the last copy was
+	// too large to keep (over 16 MiB).
+	Text *string `json:"text"`
+}
+
+// ClipboardSetParams: The params of `clipboard_set`.
+type ClipboardSetParams struct {
+	// Up to 16 MiB as UTF-8. Line ends are not converted. Empty text withdraws what
+	// was set before, and leaves a copy made in the guest alone.
+	Text string `json:"text"`
 }
 
 // CodecStats: The frames of one codec.
@@ -354,6 +401,19 @@ const LayoutJp Layout = "jp"
 const LayoutSe Layout = "se"
 const LayoutUs Layout = "us"
 
+// Locks: The keyboard's lock lights. They are absent until the inputs channel is
+// up.
+type Locks struct {
+	// Whether Caps Lock is on.
+	Caps bool `json:"caps"`
+
+	// Whether Num Lock is on.
+	Num bool `json:"num"`
+
+	// Whether Scroll Lock is on.
+	Scroll bool `json:"scroll"`
+}
+
 // MouseButtonParams: The params of `mouse_button`.
 type MouseButtonParams struct {
 	// The button.
@@ -368,6 +428,11 @@ type MouseButtonResult struct {
 	// The screen's frame just before the input was sent, for `since` in a wait.
 	Frame uint64 `json:"frame"`
 }
+
+type MouseMode string
+
+const MouseModeAbsolute MouseMode = "absolute"
+const MouseModeRelative MouseMode = "relative"
 
 // MouseMoveParams: The params of `mouse_move`.
 type MouseMoveParams struct {
@@ -460,6 +525,25 @@ type ReleaseAllResult struct {
 	Frame uint64 `json:"frame"`
 }
 
+// ResizeParams: The params of `resize`.
+type ResizeParams struct {
+	// The height of each monitor, in the guest's own pixels, rounded likewise.
+	Height int `json:"height"`
+
+	// The width of each monitor, in the guest's own pixels. It is rounded down to a
+	// multiple of 8, and is at least 8.
+	Width int `json:"width"`
+}
+
+// ResizeResult: The result of `resize`.
+type ResizeResult struct {
+	// The height that the guest is asked for, in pixels.
+	Height int `json:"height"`
+
+	// The width that the guest is asked for, in pixels.
+	Width int `json:"width"`
+}
+
 type ScreenshotFormat string
 
 const ScreenshotFormatPNG ScreenshotFormat = "png"
@@ -525,6 +609,25 @@ type SendKeyParams struct {
 	State KeyState `json:"state"`
 }
 
+// SessionStateEvent: The connection to the console came up or was lost, or the
+// session ended. The last one has neither `connected` nor `reconnecting`, and is
+// written before the socket closes. `status` gives the state before the first
+// change.
+type SessionStateEvent struct {
+	// Whether the SPICE main channel is now up.
+	Connected bool `json:"connected"`
+
+	// Why it is not connected, for people; empty if it is. Do not parse it.
+	Reason string `json:"reason"`
+
+	// Whether the connection is down and will be tried again. Until it is up, verbs
+	// that need it give `not_connected`.
+	Reconnecting bool `json:"reconnecting"`
+
+	// When it happened, in microseconds since the Unix epoch.
+	WallclockUs uint64 `json:"wallclock_us"`
+}
+
 // StatsResult: The result of `stats`.
 type StatsResult struct {
 	// The counters of one display, since it was last connected. All are zero while
@@ -536,6 +639,25 @@ type StatsResult struct {
 type StatusResult struct {
 	// Whether the SPICE agent is running in the guest.
 	AgentConnected bool `json:"agent_connected"`
+
+	// The SPICE channels of the current connection: main, then displays, inputs and
+	// cursors. There are none while not connected.
+	Channels []Channel `json:"channels,omitzero"`
+
+	// The screen's frame now. Give it to a wait as `since` to ask about changes from
+	// this moment on.
+	Frame *uint64 `json:"frame,omitzero"`
+
+	// The keyboard's lock lights. They are absent until the inputs channel is up.
+	Locks *Locks `json:"locks,omitzero"`
+
+	// Whether the pointer takes positions (`absolute`) or only moves by `dx` and `dy`
+	// (`relative`). It is absent while not connected.
+	MouseMode *MouseMode `json:"mouse_mode,omitzero"`
+
+	// Why the console is not connected, for people. It is absent while connected, and
+	// during the first attempt.
+	Reason *string `json:"reason,omitzero"`
 
 	// Whether the SPICE main channel is up.
 	SpiceConnected bool `json:"spice_connected"`

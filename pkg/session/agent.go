@@ -1,9 +1,11 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"image"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/agent"
@@ -12,6 +14,9 @@ import (
 
 // MaxClipboard is the most bytes of text that the clipboard holds.
 const MaxClipboard = agent.MaxClipboard
+
+// offerWait bounds the wait for an agent to take the clipboard. A healthy one needs a round trip.
+const offerWait = time.Second
 
 // OnAgent has f called when a guest agent appears or goes, as it does with a lost connection.
 func (s *Session) OnAgent(f func(present bool)) (stop func()) { return s.agent.Presence.Listen(f) }
@@ -24,15 +29,22 @@ func (s *Session) OnCopy(f func(bytes int)) (stop func()) { return s.agent.Copie
 func (s *Session) Clipboard() (text string, ok bool) { return s.agent.Clipboard() }
 
 // SetClipboard makes text what the guest will paste. It is held until there is an agent, and
-// offered again to each later one until the guest copies something.
-func (s *Session) SetClipboard(text string) error {
+// offered again to each later one until the guest copies something. If there is an agent now,
+// SetClipboard waits briefly for it to take the offer, so that a Ctrl+V cannot overtake that.
+func (s *Session) SetClipboard(ctx context.Context, text string) error {
 	switch {
 	case len(text) > MaxClipboard:
 		return fmt.Errorf("%d bytes of UTF-8; the clipboard holds at most %d", len(text), MaxClipboard)
 	case !utf8.ValidString(text):
 		return errors.New("the clipboard takes only UTF-8")
 	}
-	s.agent.SetClipboard(text)
+	if offered := s.agent.SetClipboard(text); offered != nil {
+		select {
+		case <-offered:
+		case <-time.After(offerWait):
+		case <-ctx.Done():
+		}
+	}
 	return nil
 }
 

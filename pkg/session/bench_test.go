@@ -40,7 +40,7 @@ func BenchmarkClipboard(b *testing.B) {
 		text := filler(size, "text")
 		b.Run(fmt.Sprint("to the guest/", size), func(b *testing.B) {
 			b.SetBytes(int64(size))
-			lab.Check(b, s.SetClipboard(text))
+			lab.Check(b, s.SetClipboard(b.Context(), text))
 			expectPaste(b, x, text)
 			for b.Loop() {
 				expectPaste(b, x, text)

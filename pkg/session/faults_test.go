@@ -141,7 +141,7 @@ func TestATrickleChangesNothing(t *testing.T) {
 				s := connect(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{})
 				expectGuestWorking(s, g)
 				text := filler(5000, "slow")
-				lab.Check(t, s.SetClipboard(text))
+				lab.Check(t, s.SetClipboard(t.Context(), text))
 				if got, err := g.Paste(patient(t)); got != text || trouble(s) != nil {
 					t.Errorf("pasted %d bytes, %v; the session reports %v", len(got), err, trouble(s))
 				}

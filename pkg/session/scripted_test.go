@@ -237,7 +237,7 @@ func TestTheAgentAndItsWishesOutliveAConnection(t *testing.T) {
 	s := connect(t, at(g.Port()), session.Options{Reconnect: true})
 	presence := make(chan bool, 10)
 	s.OnAgent(func(present bool) { presence <- present })
-	lab.Check(t, s.SetClipboard("held"))
+	lab.Check(t, s.SetClipboard(t.Context(), "held"))
 	size, err := s.Resize(image.Pt(407, 3))
 	if err != nil || size != image.Pt(400, 8) {
 		t.Fatalf("Resize = %v, %v", size, err)
@@ -258,10 +258,28 @@ func TestTheAgentAndItsWishesOutliveAConnection(t *testing.T) {
 	}
 }
 
+func TestTheLargestClipboardCrossesBothWays(t *testing.T) {
+	g := smallGuest(t, guest.Options{Agent: true})
+	s := connect(t, at(g.Port()), session.Options{})
+	copies := make(chan int, 1)
+	s.OnCopy(func(bytes int) { copies <- bytes })
+	text := strings.Repeat(filler(session.MaxClipboard/64, "ours"), 64)
+	lab.Check(t, s.SetClipboard(t.Context(), text))
+	if got, err := g.Paste(patient(t)); got != text {
+		t.Errorf("the guest pasted %d bytes: %v", len(got), err)
+	}
+	text = "T" + text[1:]
+	g.Copy(text)
+	n := receive(t, copies)
+	if got, _ := s.Clipboard(); got != text || n != len(text) {
+		t.Errorf("the copy has %d bytes, and was reported as %d", len(got), n)
+	}
+}
+
 func TestAgentLimits(t *testing.T) {
 	s := connect(t, at(smallGuest(t, guest.Options{}).Port()), session.Options{})
-	expectError(t, s.SetClipboard(strings.Repeat("x", session.MaxClipboard+1)), nil, "at most 16777216")
-	expectError(t, s.SetClipboard("\xff"), nil, "UTF-8")
+	expectError(t, s.SetClipboard(t.Context(), strings.Repeat("x", session.MaxClipboard+1)), nil, "at most 16777216")
+	expectError(t, s.SetClipboard(t.Context(), "\xff"), nil, "UTF-8")
 	if _, ok := s.Clipboard(); ok {
 		t.Error("refused text was kept")
 	}

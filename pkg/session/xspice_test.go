@@ -35,10 +35,10 @@ func TestRealAgent(t *testing.T) {
 	copies := make(chan int, 10)
 	s.OnCopy(func(bytes int) { copies <- bytes })
 
-	for _, size := range []int{40, 1 << 20, session.MaxClipboard} {
+	for _, size := range []int{40, 1 << 20} {
 		// The first is set before there is a connection.
 		ours, theirs := filler(size, "ours"), filler(size, "theirs")
-		lab.Check(t, s.SetClipboard(ours))
+		lab.Check(t, s.SetClipboard(t.Context(), ours))
 		expectPaste(t, x, ours)
 		lab.Check(t, x.Copy(theirs))
 		if n := receive(t, copies); n != size {

@@ -84,6 +84,34 @@ var verbs = []*Verb{
 		},
 	},
 	{
+		Name: "clipboard_get", Effect: schema.Reads,
+		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
+			r, err := h.ClipboardGet(ctx)
+			return &r, err
+		},
+	},
+	{
+		Name: "clipboard_set", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.ClipboardSetParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			return nil, h.ClipboardSet(ctx, p)
+		},
+	},
+	{
+		Name: "resize", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.ResizeParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.Resize(ctx, p)
+			return &r, err
+		},
+	},
+	{
 		Name: "stats", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
 			r, err := h.Stats(ctx)
@@ -184,7 +212,9 @@ var events = []event{
 	{control.EventPasteFailed, source(control.Sources.WatchPasteFailed)},
 	{control.EventDigestUpdated, source(control.Sources.WatchDigestUpdated)},
 	{control.EventSurfaceDrawn, source(control.Sources.WatchSurfaceDrawn)},
+	{control.EventClipboardChanged, source(control.Sources.WatchClipboardChanged)},
 	{control.EventInputRTT, source(control.Sources.WatchInputRTT)},
+	{control.EventSessionState, source(control.Sources.WatchSessionState)},
 }
 
 var statuses = map[control.Code]int{

@@ -19,7 +19,11 @@ __all__ = [
     "Button",
     "ButtonState",
     "CancelledError",
+    "Channel",
+    "ChannelState",
     "ClickResult",
+    "ClipboardChangedEvent",
+    "ClipboardGetResult",
     "CodecStats",
     "CursorExpiredError",
     "DigestBootloaderDecision",
@@ -43,7 +47,9 @@ __all__ = [
     "KeyState",
     "LatencyEvent",
     "Layout",
+    "Locks",
     "MouseButtonResult",
+    "MouseMode",
     "MouseMoveResult",
     "NoHelloYetError",
     "NoSuchSurfaceError",
@@ -58,9 +64,11 @@ __all__ = [
     "QueueFullError",
     "RelativePointerError",
     "ReleaseAllResult",
+    "ResizeResult",
     "ScreenshotFormat",
     "ScreenshotResult",
     "ScrollResult",
+    "SessionStateEvent",
     "StatsResult",
     "StatusResult",
     "SubscribeResult",
@@ -263,6 +271,60 @@ def _read_screenshot_result(d: Any) -> ScreenshotResult:
 KeyState = Literal["down", "up", "press"]
 
 
+ChannelState = Literal["connecting", "connected", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """One socket to the SPICE server."""
+
+    type: str
+    """What it carries: `main`, `display`, `inputs` or `cursor`."""
+    id: int
+    """Its number among those of its type. A display's is its `channel_id`."""
+    state: ChannelState
+    """How far it has come. A failed channel stays so until the next connection, and the others go
+    on working.
+    """
+    tls: bool
+    """Whether it was linked over TLS."""
+    error: str | None = None
+    """Why it failed, for people."""
+
+
+def _read_channel(d: Any) -> Channel:
+    return Channel(
+        d["type"],
+        d["id"],
+        d["state"],
+        d["tls"],
+        d.get("error"),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Locks:
+    """The keyboard's lock lights. They are absent until the inputs channel is up."""
+
+    caps: bool
+    """Whether Caps Lock is on."""
+    num: bool
+    """Whether Num Lock is on."""
+    scroll: bool
+    """Whether Scroll Lock is on."""
+
+
+def _read_locks(d: Any) -> Locks:
+    return Locks(
+        d["caps"],
+        d["num"],
+        d["scroll"],
+    )
+
+
+MouseMode = Literal["absolute", "relative"]
+
+
 @dataclass(frozen=True, slots=True)
 class Surface:
     """A picture that the guest draws on. A display's primary surface is its screen."""
@@ -298,6 +360,24 @@ class StatusResult:
     """The surfaces that have been painted, primary ones first. It is empty while connecting and
     while the guest's display is off.
     """
+    reason: str | None = None
+    """Why the console is not connected, for people. It is absent while connected, and during the
+    first attempt.
+    """
+    frame: int | None = None
+    """The screen's frame now. Give it to a wait as `since` to ask about changes from this moment
+    on.
+    """
+    mouse_mode: MouseMode | None = None
+    """Whether the pointer takes positions (`absolute`) or only moves by `dx` and `dy` (`relative`).
+    It is absent while not connected.
+    """
+    locks: Locks | None = None
+    """The keyboard's lock lights. They are absent until the inputs channel is up."""
+    channels: list[Channel] | None = None
+    """The SPICE channels of the current connection: main, then displays, inputs and cursors. There
+    are none while not connected.
+    """
 
 
 def _read_status_result(d: Any) -> StatusResult:
@@ -305,6 +385,11 @@ def _read_status_result(d: Any) -> StatusResult:
         d["spice_connected"],
         d["agent_connected"],
         [_read_surface(v) for v in d["surfaces"]],
+        d.get("reason"),
+        d.get("frame"),
+        d.get("mouse_mode"),
+        None if d.get("locks") is None else _read_locks(d["locks"]),
+        None if d.get("channels") is None else [_read_channel(v) for v in d["channels"]],
     )
 
 
@@ -333,6 +418,39 @@ class UnsubscribeResult:
 def _read_unsubscribe_result(d: Any) -> UnsubscribeResult:
     return UnsubscribeResult(
         d["unsubscribed"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class ClipboardGetResult:
+    """The result of `clipboard_get`."""
+
+    text: str | None
+    """The text. It is null if nothing has been set or copied, or if the last copy was too large to
+    keep (over 16 MiB).
+    """
+
+
+def _read_clipboard_get_result(d: Any) -> ClipboardGetResult:
+    return ClipboardGetResult(
+        d["text"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class ResizeResult:
+    """The result of `resize`."""
+
+    width: int
+    """The width that the guest is asked for, in pixels."""
+    height: int
+    """The height that the guest is asked for, in pixels."""
+
+
+def _read_resize_result(d: Any) -> ResizeResult:
+    return ResizeResult(
+        d["width"],
+        d["height"],
     )
 
 
@@ -964,6 +1082,25 @@ def _read_surface_drawn_event(d: Any) -> SurfaceDrawnEvent:
 
 
 @dataclass(frozen=True, slots=True)
+class ClipboardChangedEvent(Event):
+    """Text was copied in the guest, and `clipboard_get` now returns it. It comes once for each
+    copy, even of the same text, and never for `clipboard_set`.
+    """
+
+    event: ClassVar[str] = "clipboard_changed"
+    droppable: ClassVar[bool] = True
+
+    bytes_: int
+    """The length of the text, in bytes of UTF-8."""
+
+
+def _read_clipboard_changed_event(d: Any) -> ClipboardChangedEvent:
+    return ClipboardChangedEvent(
+        d["bytes"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
 class InputRttEvent(Event):
     """A round trip on the inputs channel, from every fourth pointer move to the server's
     acknowledgement. Keys and buttons give none.
@@ -981,6 +1118,37 @@ class InputRttEvent(Event):
 def _read_input_rtt_event(d: Any) -> InputRttEvent:
     return InputRttEvent(
         d["rtt_ms"],
+        d["wallclock_us"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class SessionStateEvent(Event):
+    """The connection to the console came up or was lost, or the session ended. The last one has
+    neither `connected` nor `reconnecting`, and is written before the socket closes. `status` gives
+    the state before the first change.
+    """
+
+    event: ClassVar[str] = "session_state"
+    droppable: ClassVar[bool] = False
+
+    connected: bool
+    """Whether the SPICE main channel is now up."""
+    reconnecting: bool
+    """Whether the connection is down and will be tried again. Until it is up, verbs that need it
+    give `not_connected`.
+    """
+    reason: str
+    """Why it is not connected, for people; empty if it is. Do not parse it."""
+    wallclock_us: int
+    """When it happened, in microseconds since the Unix epoch."""
+
+
+def _read_session_state_event(d: Any) -> SessionStateEvent:
+    return SessionStateEvent(
+        d["connected"],
+        d["reconnecting"],
+        d["reason"],
         d["wallclock_us"],
     )
 
@@ -1016,7 +1184,9 @@ EVENTS: dict[str, Callable[[Any], Event]] = {
     "paste_failed": _read_paste_failed_event,
     "digest_updated": _read_digest_updated_event,
     "surface_drawn": _read_surface_drawn_event,
+    "clipboard_changed": _read_clipboard_changed_event,
     "input_rtt": _read_input_rtt_event,
+    "session_state": _read_session_state_event,
 }
 
 
@@ -1142,8 +1312,8 @@ class Verbs(Caller):
         return self._call("send_key", _params, nothing)
 
     def status(self) -> StatusResult:
-        """Reports whether the console and the guest agent are connected, and the size of each
-        screen.
+        """Reports whether the console and the guest agent are connected, the size of each screen,
+        whether the pointer takes positions, and the lock lights.
 
         Since protocol 1.0.
         """
@@ -1174,6 +1344,56 @@ class Verbs(Caller):
             "events": listed(events),
         }
         return self._call("unsubscribe", _params, _read_unsubscribe_result)
+
+    def clipboard_get(self) -> ClipboardGetResult:
+        """Returns the text that was last copied in the guest or given to `clipboard_set`, whichever
+        came later. A copy reaches it only through the guest agent, a moment after ctrl+c;
+        `clipboard_changed` says when.
+
+        Since protocol 1.3.
+        """
+        return self._call("clipboard_get", {}, _read_clipboard_get_result)
+
+    def clipboard_set(self, text: str) -> None:
+        """Puts text on the guest's clipboard, from where ctrl+v pastes it. It is the quick way to
+        enter long or non-ASCII text, but it needs the guest agent (`agent_connected` in `status`):
+        without one the text is held, and offered when an agent appears. With an agent, spicectl
+        replies once the guest has the offer, or after a second, so ctrl+v may follow at once.
+
+        Since protocol 1.3.
+
+        Args:
+            text: Up to 16 MiB as UTF-8. Line ends are not converted. Empty text withdraws what was
+                set before, and leaves a copy made in the guest alone.
+
+        Raises:
+            BadParamsError: The text has more than 16 MiB as UTF-8.
+        """
+        _params = {
+            "text": text,
+        }
+        return self._call("clipboard_set", _params, nothing)
+
+    def resize(self, width: int, height: int) -> ResizeResult:
+        """Asks the guest to change its screen size. It needs the guest agent (`agent_connected` in
+        `status`): without one the request is held until an agent appears. The reply does not wait,
+        and the guest may refuse: `status` shows the size that it has.
+
+        Since protocol 1.3.
+
+        Args:
+            width: The width of each monitor, in the guest's own pixels. It is rounded down to a
+                multiple of 8, and is at least 8.
+            height: The height of each monitor, in the guest's own pixels, rounded likewise.
+
+        Raises:
+            QueueFullError: Only from a server that queues sizes. spicectl keeps the latest.
+        """
+        _params = {
+            "width": width,
+            "height": height,
+        }
+        return self._call("resize", _params, _read_resize_result)
 
     def stats(self) -> StatsResult:
         """Reports what the display has received: its traffic, the encodings of its images, and its
@@ -1553,8 +1773,8 @@ class AsyncVerbs(AsyncCaller):
         return await self._call("send_key", _params, nothing)
 
     async def status(self) -> StatusResult:
-        """Reports whether the console and the guest agent are connected, and the size of each
-        screen.
+        """Reports whether the console and the guest agent are connected, the size of each screen,
+        whether the pointer takes positions, and the lock lights.
 
         Since protocol 1.0.
         """
@@ -1585,6 +1805,56 @@ class AsyncVerbs(AsyncCaller):
             "events": listed(events),
         }
         return await self._call("unsubscribe", _params, _read_unsubscribe_result)
+
+    async def clipboard_get(self) -> ClipboardGetResult:
+        """Returns the text that was last copied in the guest or given to `clipboard_set`, whichever
+        came later. A copy reaches it only through the guest agent, a moment after ctrl+c;
+        `clipboard_changed` says when.
+
+        Since protocol 1.3.
+        """
+        return await self._call("clipboard_get", {}, _read_clipboard_get_result)
+
+    async def clipboard_set(self, text: str) -> None:
+        """Puts text on the guest's clipboard, from where ctrl+v pastes it. It is the quick way to
+        enter long or non-ASCII text, but it needs the guest agent (`agent_connected` in `status`):
+        without one the text is held, and offered when an agent appears. With an agent, spicectl
+        replies once the guest has the offer, or after a second, so ctrl+v may follow at once.
+
+        Since protocol 1.3.
+
+        Args:
+            text: Up to 16 MiB as UTF-8. Line ends are not converted. Empty text withdraws what was
+                set before, and leaves a copy made in the guest alone.
+
+        Raises:
+            BadParamsError: The text has more than 16 MiB as UTF-8.
+        """
+        _params = {
+            "text": text,
+        }
+        return await self._call("clipboard_set", _params, nothing)
+
+    async def resize(self, width: int, height: int) -> ResizeResult:
+        """Asks the guest to change its screen size. It needs the guest agent (`agent_connected` in
+        `status`): without one the request is held until an agent appears. The reply does not wait,
+        and the guest may refuse: `status` shows the size that it has.
+
+        Since protocol 1.3.
+
+        Args:
+            width: The width of each monitor, in the guest's own pixels. It is rounded down to a
+                multiple of 8, and is at least 8.
+            height: The height of each monitor, in the guest's own pixels, rounded likewise.
+
+        Raises:
+            QueueFullError: Only from a server that queues sizes. spicectl keeps the latest.
+        """
+        _params = {
+            "width": width,
+            "height": height,
+        }
+        return await self._call("resize", _params, _read_resize_result)
 
     async def stats(self) -> StatsResult:
         """Reports what the display has received: its traffic, the encodings of its images, and its

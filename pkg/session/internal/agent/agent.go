@@ -57,6 +57,9 @@ type peer struct {
 	resize, offer bool // it is owed the display size; the state of our clipboard
 	fetches       int  // copies in the guest that we have yet to ask for
 	requests      []request
+
+	offered chan struct{} // if not nil, somebody waits for the agent to take our offer
+	confirm bool          // it is owed the request whose answer shows that it has
 }
 
 // New returns an Agent that asks for so many monitors, side by side.

@@ -91,6 +91,7 @@ const (
 var (
 	greeting = show(wire.AgentAnnounce, words(1, linux))
 	grab     = show(wire.AgentClipboardGrab, words(0, 1))
+	confirm  = show(wire.AgentClipboardRequest, words(0, 0))
 	fetch    = show(wire.AgentClipboardRequest, words(0, 1))
 )
 
@@ -175,11 +176,30 @@ func TestCopies(t *testing.T) {
 	r.expect(fetch)
 	r.SetClipboard("set later")
 	r.hear(wire.AgentClipboard, text("copied earlier"))
-	r.expect(grab)
+	r.expect(grab, confirm)
 	r.expectClipboard("set later", true)
 	if !slices.Equal(r.copies, []int{2, 2, 5}) {
 		t.Errorf("copies = %v", r.copies)
 	}
+}
+
+func TestAnOfferIsConfirmed(t *testing.T) {
+	r := newRig(t, 1, 100)
+	if r.SetClipboard("") != nil || r.SetClipboard("held") != nil {
+		t.Error("there is no agent to wait for")
+	}
+	r.meet(linux)
+	r.expect(grab)
+	offered := r.SetClipboard("x")
+	r.expect(grab, confirm)
+	select {
+	case <-offered:
+		t.Fatal("confirmed before the agent answered")
+	default:
+	}
+	r.hear(wire.AgentClipboard, words(0, 0))
+	<-offered
+	r.expectClipboard("x", true)
 }
 
 func TestEmptyTextOnlyWithdrawsOurOffer(t *testing.T) {
@@ -189,7 +209,7 @@ func TestEmptyTextOnlyWithdrawsOurOffer(t *testing.T) {
 	r.expect()
 	r.expectClipboard("", true)
 	r.SetClipboard("secret")
-	r.expect(grab)
+	r.expect(grab, confirm)
 	r.SetClipboard("")
 	r.expect(show(wire.AgentClipboardRelease, words(0)))
 }
@@ -202,7 +222,7 @@ func TestEveryPasteIsAnswered(t *testing.T) {
 	r.SetClipboard("x")
 	r.hear(wire.AgentClipboardRequest, words(1, 1))
 	r.hear(wire.AgentClipboardRequest, words(0, 2))
-	r.expect(grab, show(wire.AgentClipboard, words(1, 0)), show(wire.AgentClipboard, words(0, 0)))
+	r.expect(grab, confirm, show(wire.AgentClipboard, words(1, 0)), show(wire.AgentClipboard, words(0, 0)))
 }
 
 func TestTheLimitOfACopy(t *testing.T) {
@@ -221,16 +241,16 @@ func TestTheLimitOfACopy(t *testing.T) {
 }
 
 func TestAStartedMessageIsFinishedForTheNextAgent(t *testing.T) {
-	r := newRig(t, 1, 4)
+	r := newRig(t, 1, 5)
 	r.meet(linux)
 	long := strings.Repeat("x", 5*wire.AgentChunkSize)
 	r.SetClipboard(long)
 	r.hear(wire.AgentClipboardRequest, words(0, 1))
-	r.expect(grab)
+	r.expect(grab, confirm)
 	r.Grant(1)
 	r.expect()
-	if r.chunks != 5 {
-		t.Fatalf("%d chunks for 5 tokens", r.chunks)
+	if r.chunks != 6 {
+		t.Fatalf("%d chunks for 6 tokens", r.chunks)
 	}
 	r.Leave()
 	r.Arrive(new(uint32(10)))

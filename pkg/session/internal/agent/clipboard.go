@@ -36,15 +36,23 @@ func (a *Agent) Clipboard() (text string, ok bool) {
 	return a.clip.text, a.clip.known
 }
 
-// SetClipboard offers text to the guest, which fetches it when something pastes.
-func (a *Agent) SetClipboard(text string) {
+// SetClipboard offers text to the guest, which fetches it when something pastes. Unless it is
+// nil, offered is closed once the agent has dealt with the offer. It may never be.
+func (a *Agent) SetClipboard(text string) (offered <-chan struct{}) {
 	a.change(func() {
 		if p := a.peer; p != nil {
 			// Empty text is not offered. It only withdraws an offer that we made.
 			p.offer, p.fetches = text != "" || a.clip.ours, 0
+			if text != "" && (p.caps == nil || p.caps.Has(wire.AgentCapClipboardByDemand)) {
+				if p.offered == nil {
+					p.offered = make(chan struct{})
+				}
+				offered = p.offered
+			}
 		}
 		a.clip = clipboard{text: text, known: true, ours: true}
 	})
+	return offered
 }
 
 func (p *peer) readSelection(r *wire.Reader) uint8 {
@@ -91,7 +99,12 @@ func (a *Agent) requested(r *wire.Reader) {
 
 // fetched takes the text of a copy, of which dropped bytes were not kept.
 func (a *Agent) fetched(r *wire.Reader, dropped int) (copied *int, err error) {
-	selection, format := a.peer.readSelection(r), r.U32()
+	p := a.peer
+	selection, format := p.readSelection(r), r.U32()
+	if format == wire.AgentFormatNone && p.offered != nil && !p.offer && !p.confirm {
+		close(p.offered)
+		p.offered = nil
+	}
 	if r.Err() != nil || selection != theClipboard || format != wire.AgentFormatText || a.clip.ours {
 		return nil, r.Err()
 	}
@@ -112,8 +125,13 @@ func (a *Agent) nextForClipboard() (kind uint32, head wire.Body, text string, ok
 		p.offer = false
 		return wire.AgentClipboardRelease, p.selection(theClipboard), "", true
 	case p.offer:
-		p.offer = false
+		p.offer, p.confirm = false, p.offered != nil
 		return wire.AgentClipboardGrab, p.selection(theClipboard).U32(wire.AgentFormatText), "", true
+	case p.confirm:
+		// Nothing acknowledges an offer. But the agent works in order, and answers even a
+		// request for nothing.
+		p.confirm = false
+		return wire.AgentClipboardRequest, p.selection(theClipboard).U32(wire.AgentFormatNone), "", true
 	case p.fetches > 0:
 		p.fetches--
 		return wire.AgentClipboardRequest, p.selection(theClipboard).U32(wire.AgentFormatText), "", true
