@@ -47,6 +47,11 @@ type API interface {
 	// its video streams. Call it twice and subtract to get rates.
 	Stats(ctx context.Context) (StatsResult, error)
 
+	// Capture takes a picture of the screen or a part of it, once earlier input has been sent. It
+	// can scale the picture down, keeping text legible, and show the pointer. To see the result of
+	// an action, call `wait_still` first.
+	Capture(ctx context.Context, p CaptureParams) (CaptureResult, error)
+
 	// Click clicks a button, at a position or where the pointer is, and replies once that is sent.
 	Click(ctx context.Context, p ClickParams) (ClickResult, error)
 
@@ -67,6 +72,12 @@ type API interface {
 	// in order and come up in reverse, with no other input in between. For text, use `type_text`.
 	Press(ctx context.Context, p PressParams) (PressResult, error)
 
+	// ProbeLatency presses a key and times it to the first pixel that really changes, on one
+	// monotonic clock. It first waits until the screen is calm, which takes a second or two the
+	// first time. Cursors, and parts of the screen that have been changing by themselves, do not
+	// count. Send no other input meanwhile.
+	ProbeLatency(ctx context.Context, p ProbeLatencyParams) (ProbeLatencyResult, error)
+
 	// ReleaseAll stops all queued input, from every client, and releases every key and button. The
 	// requests that it stops end with `cancelled`, or `paste_failed`.
 	ReleaseAll(ctx context.Context) (ReleaseAllResult, error)
@@ -77,6 +88,21 @@ type API interface {
 	// TypeText types text as keystrokes, and replies once it is sent. Held modifiers and Caps Lock
 	// do not change what is typed. It needs no guest agent.
 	TypeText(ctx context.Context, p TypeTextParams) (TypeTextResult, error)
+
+	// WaitChange waits until the screen has changed. By default it counts from just before the last
+	// input, so a change that came before this request is not missed. Repainting the same pixels is
+	// no change, and neither is a cursor that was already blinking; a new screen size is one.
+	WaitChange(ctx context.Context, p WaitChangeParams) (WaitChangeResult, error)
+
+	// WaitImage waits until a picture is on the screen, and gives where. Cut the picture from an
+	// unscaled PNG `capture`. If it is there more than once, the one nearest the top is given, then
+	// the leftmost. With `timeout_ms` 0 it looks once.
+	WaitImage(ctx context.Context, p WaitImageParams) (WaitImageResult, error)
+
+	// WaitStill waits until the screen has stopped changing. Call it after an action and before
+	// looking. After an input the guest first has `react_ms` to react, so the old screen does not
+	// pass for the settled one. A blinking cursor counts as still.
+	WaitStill(ctx context.Context, p WaitStillParams) (WaitStillResult, error)
 }
 
 // Connection is the verbs that belong to the control socket itself.
@@ -104,6 +130,7 @@ type Sources interface {
 	WatchClipboardChanged(emit func(ClipboardChangedEvent)) (stop func())
 	WatchInputRTT(emit func(InputRTTEvent)) (stop func())
 	WatchSessionState(emit func(SessionStateEvent)) (stop func())
+	WatchSurfaceChanged(emit func(SurfaceChangedEvent)) (stop func())
 }
 
 // The known error codes.
@@ -173,6 +200,7 @@ const (
 	EventClipboardChanged = "clipboard_changed"
 	EventInputRTT         = "input_rtt"
 	EventSessionState     = "session_state"
+	EventSurfaceChanged   = "surface_changed"
 )
 
 // EventName implements [Event].
@@ -205,6 +233,9 @@ func (InputRTTEvent) EventName() string { return EventInputRTT }
 // EventName implements [Event].
 func (SessionStateEvent) EventName() string { return EventSessionState }
 
+// EventName implements [Event].
+func (SurfaceChangedEvent) EventName() string { return EventSurfaceChanged }
+
 var eventKinds = map[string]eventKind{
 	EventAgentConnected:   {decode: decodeEvent[AgentConnectedEvent]},
 	EventDropped:          {decode: decodeEvent[DroppedEvent], reliable: true},
@@ -216,6 +247,7 @@ var eventKinds = map[string]eventKind{
 	EventClipboardChanged: {decode: decodeEvent[ClipboardChangedEvent]},
 	EventInputRTT:         {decode: decodeEvent[InputRTTEvent]},
 	EventSessionState:     {decode: decodeEvent[SessionStateEvent], reliable: true},
+	EventSurfaceChanged:   {decode: decodeEvent[SurfaceChangedEvent]},
 }
 
 var outcomes = map[string]Outcome{
@@ -227,6 +259,15 @@ func (p ScreenshotParams) GetSurfaceID() uint32 { return orDefault(p.SurfaceID, 
 
 // GetFormat returns Format, or its default.
 func (p ScreenshotParams) GetFormat() ScreenshotFormat { return orDefault(p.Format, "png") }
+
+// GetFormat returns Format, or its default.
+func (p CaptureParams) GetFormat() CaptureFormat { return orDefault(p.Format, "png") }
+
+// GetCursor returns Cursor, or its default.
+func (p CaptureParams) GetCursor() bool { return orDefault(p.Cursor, false) }
+
+// GetChannelID returns ChannelID, or its default.
+func (p CaptureParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }
 
 // GetButton returns Button, or its default.
 func (p ClickParams) GetButton() Button { return orDefault(p.Button, "left") }
@@ -255,5 +296,38 @@ func (p MouseMoveParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0)
 // GetHoldMs returns HoldMs, or its default.
 func (p PressParams) GetHoldMs() int { return orDefault(p.HoldMs, 0) }
 
+// GetTimeoutMs returns TimeoutMs, or its default.
+func (p ProbeLatencyParams) GetTimeoutMs() int { return orDefault(p.TimeoutMs, 30000) }
+
+// GetChannelID returns ChannelID, or its default.
+func (p ProbeLatencyParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }
+
 // GetChannelID returns ChannelID, or its default.
 func (p ScrollParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }
+
+// GetTimeoutMs returns TimeoutMs, or its default.
+func (p WaitChangeParams) GetTimeoutMs() int { return orDefault(p.TimeoutMs, 30000) }
+
+// GetChannelID returns ChannelID, or its default.
+func (p WaitChangeParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }
+
+// GetTolerance returns Tolerance, or its default.
+func (p WaitImageParams) GetTolerance() uint8 { return orDefault(p.Tolerance, 0) }
+
+// GetTimeoutMs returns TimeoutMs, or its default.
+func (p WaitImageParams) GetTimeoutMs() int { return orDefault(p.TimeoutMs, 30000) }
+
+// GetChannelID returns ChannelID, or its default.
+func (p WaitImageParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }
+
+// GetQuietMs returns QuietMs, or its default.
+func (p WaitStillParams) GetQuietMs() int { return orDefault(p.QuietMs, 500) }
+
+// GetReactMs returns ReactMs, or its default.
+func (p WaitStillParams) GetReactMs() int { return orDefault(p.ReactMs, 2000) }
+
+// GetTimeoutMs returns TimeoutMs, or its default.
+func (p WaitStillParams) GetTimeoutMs() int { return orDefault(p.TimeoutMs, 30000) }
+
+// GetChannelID returns ChannelID, or its default.
+func (p WaitStillParams) GetChannelID() uint8 { return orDefault(p.ChannelID, 0) }

@@ -60,6 +60,13 @@ func (c *Client) Stats(ctx context.Context) (StatsResult, error) {
 	return call[StatsResult](ctx, c, "stats", struct{}{})
 }
 
+// Capture takes a picture of the screen or a part of it, once earlier input has been sent. It
+// can scale the picture down, keeping text legible, and show the pointer. To see the result of
+// an action, call `wait_still` first.
+func (c *Client) Capture(ctx context.Context, p CaptureParams) (CaptureResult, error) {
+	return call[CaptureResult](ctx, c, "capture", p)
+}
+
 // Click clicks a button, at a position or where the pointer is, and replies once that is sent.
 func (c *Client) Click(ctx context.Context, p ClickParams) (ClickResult, error) {
 	return call[ClickResult](ctx, c, "click", p)
@@ -90,6 +97,14 @@ func (c *Client) Press(ctx context.Context, p PressParams) (PressResult, error) 
 	return call[PressResult](ctx, c, "press", p)
 }
 
+// ProbeLatency presses a key and times it to the first pixel that really changes, on one
+// monotonic clock. It first waits until the screen is calm, which takes a second or two the
+// first time. Cursors, and parts of the screen that have been changing by themselves, do not
+// count. Send no other input meanwhile.
+func (c *Client) ProbeLatency(ctx context.Context, p ProbeLatencyParams) (ProbeLatencyResult, error) {
+	return call[ProbeLatencyResult](ctx, c, "probe_latency", p)
+}
+
 // ReleaseAll stops all queued input, from every client, and releases every key and button. The
 // requests that it stops end with `cancelled`, or `paste_failed`.
 func (c *Client) ReleaseAll(ctx context.Context) (ReleaseAllResult, error) {
@@ -105,4 +120,25 @@ func (c *Client) Scroll(ctx context.Context, p ScrollParams) (ScrollResult, erro
 // do not change what is typed. It needs no guest agent.
 func (c *Client) TypeText(ctx context.Context, p TypeTextParams) (TypeTextResult, error) {
 	return call[TypeTextResult](ctx, c, "type_text", p)
+}
+
+// WaitChange waits until the screen has changed. By default it counts from just before the last
+// input, so a change that came before this request is not missed. Repainting the same pixels is
+// no change, and neither is a cursor that was already blinking; a new screen size is one.
+func (c *Client) WaitChange(ctx context.Context, p WaitChangeParams) (WaitChangeResult, error) {
+	return call[WaitChangeResult](ctx, c, "wait_change", p)
+}
+
+// WaitImage waits until a picture is on the screen, and gives where. Cut the picture from an
+// unscaled PNG `capture`. If it is there more than once, the one nearest the top is given, then
+// the leftmost. With `timeout_ms` 0 it looks once.
+func (c *Client) WaitImage(ctx context.Context, p WaitImageParams) (WaitImageResult, error) {
+	return call[WaitImageResult](ctx, c, "wait_image", p)
+}
+
+// WaitStill waits until the screen has stopped changing. Call it after an action and before
+// looking. After an input the guest first has `react_ms` to react, so the old screen does not
+// pass for the settled one. A blinking cursor counts as still.
+func (c *Client) WaitStill(ctx context.Context, p WaitStillParams) (WaitStillResult, error) {
+	return call[WaitStillResult](ctx, c, "wait_still", p)
 }

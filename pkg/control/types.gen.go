@@ -23,6 +23,58 @@ const ButtonStateDown ButtonState = "down"
 const ButtonStatePress ButtonState = "press"
 const ButtonStateUp ButtonState = "up"
 
+type CaptureFormat string
+
+const CaptureFormatJPEG CaptureFormat = "jpeg"
+const CaptureFormatPNG CaptureFormat = "png"
+const CaptureFormatRGBA CaptureFormat = "rgba"
+
+// CaptureParams: The params of `capture`.
+type CaptureParams struct {
+	// The display. The first is 0.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// Whether to draw the mouse pointer in the picture.
+	Cursor *bool `json:"cursor,omitzero"`
+
+	// `png` is exact. `jpeg` is smaller for photographs. `rgba` is rows from the top,
+	// four bytes a pixel.
+	Format *CaptureFormat `json:"format,omitzero"`
+
+	// Scale down, in proportion, so that the picture is at most this many pixels
+	// high. It is never scaled up.
+	MaxHeight *int `json:"max_height,omitzero"`
+
+	// Scale down, in proportion, so that the picture is at most this many pixels
+	// wide. It is never scaled up.
+	MaxWidth *int `json:"max_width,omitzero"`
+
+	// The part of the screen to take. Without it, all.
+	Region *Region `json:"region,omitzero"`
+}
+
+// CaptureResult: The result of `capture`.
+type CaptureResult struct {
+	// The picture, in standard base64 with no line breaks.
+	Data []byte `json:"data_base64"`
+
+	// The format of the picture.
+	Format CaptureFormat `json:"format"`
+
+	// The frame that the picture shows, for `since` in a wait.
+	Frame uint64 `json:"frame"`
+
+	// The picture's height, in its own pixels.
+	Height int `json:"height"`
+
+	// The picture's size over the region's. Divide a position in the picture by it,
+	// and add the region's corner, to get guest pixels.
+	Scale float64 `json:"scale"`
+
+	// The picture's width, in its own pixels.
+	Width int `json:"width"`
+}
+
 // Channel: One socket to the SPICE server.
 type Channel struct {
 	// Why it failed, for people.
@@ -519,6 +571,51 @@ type PressResult struct {
 	Frame uint64 `json:"frame"`
 }
 
+// ProbeLatencyParams: The params of `probe_latency`.
+type ProbeLatencyParams struct {
+	// The display. The first is 0.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// One key or chord, named as for `press`. It must draw something: on a console,
+	// alternate `x` and `backspace`.
+	Key string `json:"key"`
+
+	// Watch only this part of the screen. What lies off the screen is left out.
+	Region *Region `json:"region,omitzero"`
+
+	// How long to wait for the key's change, in milliseconds. The wait for a calm
+	// screen before it may take as long, and five seconds more.
+	TimeoutMs *int `json:"timeout_ms,omitzero"`
+}
+
+// ProbeLatencyResult: The result of `probe_latency`.
+type ProbeLatencyResult struct {
+	// The frame of that draw.
+	Frame uint64 `json:"frame"`
+
+	// From just before the key was written to the arrival of the draw, in
+	// milliseconds.
+	LatencyMs float64 `json:"latency_ms"`
+
+	// A box round what that draw changed.
+	Region *Region `json:"region,omitzero"`
+}
+
+// Region: The part of the screen to take. Without it, all.
+type Region struct {
+	// The height, in guest pixels.
+	Height int `json:"height"`
+
+	// The width, in guest pixels.
+	Width int `json:"width"`
+
+	// The left edge, in guest pixels from the left of the screen.
+	X int `json:"x"`
+
+	// The top edge, in guest pixels from the top of the screen.
+	Y int `json:"y"`
+}
+
 // ReleaseAllResult: The result of `release_all`.
 type ReleaseAllResult struct {
 	// The screen's frame just before the input was sent, for `since` in a wait.
@@ -695,6 +792,36 @@ type Surface struct {
 	Width uint32 `json:"width"`
 }
 
+type SurfaceChange string
+
+const SurfaceChangeCreated SurfaceChange = "created"
+const SurfaceChangeDestroyed SurfaceChange = "destroyed"
+const SurfaceChangeResized SurfaceChange = "resized"
+
+// SurfaceChangedEvent: A display got its picture, changed size or lost its
+// picture. It is sent once the new picture is painted, so a screenshot then shows
+// it. Off-screen surfaces are not reported.
+type SurfaceChangedEvent struct {
+	// What happened. A mode change is one `resized`. `destroyed` comes when the
+	// display sleeps or fails, or the connection ends.
+	Change SurfaceChange `json:"change"`
+
+	// The display. The first is 0.
+	ChannelID uint8 `json:"channel_id"`
+
+	// The frame in which it happened.
+	Frame uint64 `json:"frame"`
+
+	// The height, in pixels. After `destroyed`, what it was.
+	Height int `json:"height"`
+
+	// The display's primary surface.
+	SurfaceID uint32 `json:"surface_id"`
+
+	// The width, in pixels. After `destroyed`, what it was.
+	Width int `json:"width"`
+}
+
 // SurfaceDrawnEvent: One draw command reached a surface, whether or not it changed
 // a pixel.
 type SurfaceDrawnEvent struct {
@@ -789,4 +916,108 @@ type VideoStream struct {
 
 	// The width of a frame when the stream was created, in pixels.
 	Width uint32 `json:"width"`
+}
+
+// WaitChangeParams: The params of `wait_change`.
+type WaitChangeParams struct {
+	// The display. The first is 0.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// Parts of the screen not to watch, such as a clock.
+	Ignore []Region `json:"ignore,omitzero"`
+
+	// Watch only this part of the screen. What lies off the screen is left out.
+	Region *Region `json:"region,omitzero"`
+
+	// Count the changes after this frame. Without it, those since just before the
+	// last input, or from now if a wait has ended since that input.
+	Since *uint64 `json:"since,omitzero"`
+
+	// How long to wait, in milliseconds, from when earlier input has been sent.
+	TimeoutMs *int `json:"timeout_ms,omitzero"`
+}
+
+// WaitChangeResult: The result of `wait_change`.
+type WaitChangeResult struct {
+	// The frame when the wait ended. Pass it as `since` to wait for the next change.
+	Frame uint64 `json:"frame"`
+
+	// A box round the changes so far.
+	Region *Region `json:"region,omitzero"`
+}
+
+// WaitImageParams: The params of `wait_image`.
+type WaitImageParams struct {
+	// The display. The first is 0.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// The picture to find: a PNG file, in standard base64. A pixel that is not fully
+	// opaque matches anything.
+	PNG []byte `json:"png_base64"`
+
+	// The picture must lie wholly inside this part of the screen.
+	Region *Region `json:"region,omitzero"`
+
+	// How long to wait, in milliseconds, from when earlier input has been sent.
+	TimeoutMs *int `json:"timeout_ms,omitzero"`
+
+	// How far each of a pixel's red, green and blue may be off, out of 255.
+	Tolerance *uint8 `json:"tolerance,omitzero"`
+}
+
+// WaitImageResult: The result of `wait_image`.
+type WaitImageResult struct {
+	// The frame when the wait ended.
+	Frame uint64 `json:"frame"`
+
+	// The picture's height, in guest pixels.
+	Height int `json:"height"`
+
+	// The picture's width, in guest pixels. Its centre is at `x + width / 2`.
+	Width int `json:"width"`
+
+	// The picture's left edge, in guest pixels from the left of the screen.
+	X int `json:"x"`
+
+	// The picture's top edge, in guest pixels from the top of the screen.
+	Y int `json:"y"`
+}
+
+// WaitStillParams: The params of `wait_still`.
+type WaitStillParams struct {
+	// The display. The first is 0.
+	ChannelID *uint8 `json:"channel_id,omitzero"`
+
+	// Parts of the screen not to watch, such as a clock.
+	Ignore []Region `json:"ignore,omitzero"`
+
+	// How long nothing must change, in milliseconds. All of it is inside the wait.
+	QuietMs *int `json:"quiet_ms,omitzero"`
+
+	// How long after the last input to go on waiting for a first change, in
+	// milliseconds.
+	ReactMs *int `json:"react_ms,omitzero"`
+
+	// Watch only this part of the screen. What lies off the screen is left out.
+	Region *Region `json:"region,omitzero"`
+
+	// Count the changes after this frame. Without it, those since just before the
+	// last input, or from now if a wait has ended since that input.
+	Since *uint64 `json:"since,omitzero"`
+
+	// How long to wait, in milliseconds, from when earlier input has been sent.
+	TimeoutMs *int `json:"timeout_ms,omitzero"`
+}
+
+// WaitStillResult: The result of `wait_still`.
+type WaitStillResult struct {
+	// Whether anything changed after `since`. False after an input means that the
+	// guest did not react.
+	Changed bool `json:"changed"`
+
+	// The frame when the wait ended.
+	Frame uint64 `json:"frame"`
+
+	// A box round the changes, if there were any.
+	Region *Region `json:"region,omitzero"`
 }

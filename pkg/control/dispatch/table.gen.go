@@ -119,6 +119,19 @@ var verbs = []*Verb{
 		},
 	},
 	{
+		Name: "capture", Effect: schema.Reads,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.CaptureParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.Capture(ctx, p)
+			return &r, err
+		},
+		payloadField: "data_base64",
+		payload:      func(r any) *[]byte { return &r.(*control.CaptureResult).Data },
+	},
+	{
 		Name: "click", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
 			var p control.ClickParams
@@ -174,6 +187,17 @@ var verbs = []*Verb{
 		},
 	},
 	{
+		Name: "probe_latency", Effect: schema.Input,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.ProbeLatencyParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.ProbeLatency(ctx, p)
+			return &r, err
+		},
+	},
+	{
 		Name: "release_all", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
 			r, err := h.ReleaseAll(ctx)
@@ -202,6 +226,39 @@ var verbs = []*Verb{
 			return &r, err
 		},
 	},
+	{
+		Name: "wait_change", Effect: schema.Reads,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.WaitChangeParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.WaitChange(ctx, p)
+			return &r, err
+		},
+	},
+	{
+		Name: "wait_image", Effect: schema.Reads,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.WaitImageParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.WaitImage(ctx, p)
+			return &r, err
+		},
+	},
+	{
+		Name: "wait_still", Effect: schema.Reads,
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			var p control.WaitStillParams
+			if err := decode(params, &p); err != nil {
+				return nil, err
+			}
+			r, err := h.WaitStill(ctx, p)
+			return &r, err
+		},
+	},
 }
 
 var events = []event{
@@ -215,6 +272,7 @@ var events = []event{
 	{control.EventClipboardChanged, source(control.Sources.WatchClipboardChanged)},
 	{control.EventInputRTT, source(control.Sources.WatchInputRTT)},
 	{control.EventSessionState, source(control.Sources.WatchSessionState)},
+	{control.EventSurfaceChanged, source(control.Sources.WatchSurfaceChanged)},
 }
 
 var statuses = map[control.Code]int{

@@ -30,6 +30,7 @@ type Driver struct {
 	session *session.Session
 	options Options
 	started time.Time
+	waits   waits
 
 	pasteCompleted notify.Topic[control.PasteCompletedEvent]
 	pasteFailed    notify.Topic[pasteFailure]

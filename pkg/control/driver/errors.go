@@ -23,6 +23,7 @@ var codes = []struct {
 	{input.ErrNoPosition, control.ErrBadParams},
 
 	{screen.ErrNoSurface, control.ErrNoSuchSurface},
+	{screen.ErrTimeout, control.ErrTimeout},
 }
 
 func (*client) Code(err error) control.Code {

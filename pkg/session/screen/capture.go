@@ -30,6 +30,7 @@ type CaptureOptions struct {
 	Region              image.Rectangle // empty for all
 	MaxWidth, MaxHeight int             // scale down to fit; 0 for no limit
 	Pointer             bool            // lay the pointer on
+	PointerAt           *image.Point    // where, if the caller knows better than the server has said
 }
 
 // Picture is a surface as it was in one frame, however much is drawn before it is written.
@@ -69,6 +70,9 @@ func (s *Screen) Capture(ctx context.Context, id ID, o CaptureOptions) (*Picture
 		pic.Frame, snap = s.Frame(), s.snapshot(f, area)
 		if o.Pointer {
 			snap.pointer = s.displays[id.Channel].pointer
+			if o.PointerAt != nil {
+				snap.pointer.Position = *o.PointerAt
+			}
 		}
 		if o.Format == PNG && pic.Scale == 1 && area == f.img.Bounds() {
 			cache = f.reusePNG(snap, pic.Frame)

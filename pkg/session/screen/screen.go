@@ -40,7 +40,7 @@ func New() *Screen {
 	return &Screen{
 		surfaces: map[ID]*surface{},
 		displays: map[uint8]*display{},
-		expected: time.Now().Add(paintWait),
+		expected: time.Now().Add(time.Hour), // Resume sets the real time
 		shifted:  make(chan struct{}),
 		probing:  make(chan struct{}, 1),
 	}
@@ -155,7 +155,7 @@ func (s *Screen) Resume() {
 		return
 	}
 	for _, d := range s.displays {
-		d.err = nil
+		d.err, d.lost = nil, time.Time{}
 	}
 	s.down, s.expected = nil, time.Now().Add(paintWait)
 	s.shift()

@@ -135,9 +135,10 @@ func (s *Screen) Create(id ID, img *pixel.Image, primary bool) {
 	if d.primary != nil {
 		d.primary.primary = false
 	}
-	d.primary = f
+	d.primary, f.opening = f, d.lost.IsZero() && time.Now().Before(s.expected)
 	f.paintTimer = s.after(paintWait, func() {
-		if s.surfaces[id] == f && !f.painted {
+		// A server always sends the opening picture, however long a slow link takes over it.
+		if s.surfaces[id] == f && !f.painted && (!f.opening || !f.paintBy.IsZero()) {
 			s.finishFirstPaint(f)
 		}
 	})
@@ -208,7 +209,6 @@ func (s *Screen) finishFirstPaint(f *surface) {
 	}
 	d, now := s.displays[f.id.Channel], f.info()
 	f.record.born, f.record.bornAt = s.frame.Add(1), time.Now()
-	f.opening = d.lost.IsZero() && f.record.bornAt.Before(s.expected.Add(paintLimit))
 	switch {
 	case d.announced == nil:
 		s.changes.Emit(SurfaceChange{now, Created, s.Frame()})

@@ -8,6 +8,9 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
+// readerWait is the longest that a reader waits for a surface, even one that keeps being replaced.
+const readerWait = 5 * time.Second
+
 // View is a surface, held still.
 type View struct {
 	Info
@@ -24,10 +27,15 @@ func (s *Screen) View(ctx context.Context, id ID, f func(*View)) error {
 	})
 }
 
+// Pending says whether a reader of the surface would have to wait for it.
+func (s *Screen) Pending(id ID) bool {
+	shifted, _, _ := s.tryHold(id, time.Now().Add(readerWait), func(*surface) {})
+	return shifted != nil
+}
+
 // hold calls f with a painted surface, under the read lock.
 func (s *Screen) hold(ctx context.Context, id ID, f func(*surface)) error {
-	// A surface that is replaced again and again must not keep a reader for ever.
-	limit := time.Now().Add(2*paintWait + paintLimit)
+	limit := time.Now().Add(readerWait)
 	for {
 		shifted, until, err := s.tryHold(id, limit, f)
 		if shifted == nil {
@@ -35,7 +43,7 @@ func (s *Screen) hold(ctx context.Context, id ID, f func(*surface)) error {
 		}
 		select {
 		case <-shifted:
-		case <-time.After(time.Until(until)):
+		case <-time.After(min(time.Until(until), time.Until(limit))):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

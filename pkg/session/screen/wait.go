@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,9 +12,20 @@ import (
 	"github.com/spicectl/spicectl/pkg/internal/search"
 )
 
-// Now, as the frame that a wait counts from, is the one in which the wait starts. On a connection
-// that has only just come up, it is the one that ends the first paint.
-const Now = math.MaxUint64
+// Since is the frame that a wait counts changes from.
+type Since struct {
+	Frame uint64
+	// Idle says that no input is waiting for its reaction. The picture that a new connection
+	// starts with is then no change, although it may be painted after Frame.
+	Idle bool
+}
+
+func (s Since) on(f *surface) uint64 {
+	if s.Idle && f.opening {
+		return max(s.Frame, f.record.born)
+	}
+	return s.Frame
+}
 
 // Outcome is how a wait ended.
 type Outcome struct {
@@ -23,21 +35,10 @@ type Outcome struct {
 	Box image.Rectangle
 }
 
-// resolve returns the frame to count from, given that the watcher has a fresh surface.
-func (w *watcher) resolve(since, started uint64) uint64 {
-	switch f := w.surface; {
-	case since != Now:
-		return since
-	case f.opening:
-		return max(started, f.record.born)
-	}
-	return started
-}
-
-// WaitChange waits until a watched pixel has changed after frame since. A mode change counts.
+// WaitChange waits until a watched pixel has changed after a frame. A mode change counts.
 // Repainting the same pixels does not, and nor does a cursor that was already blinking.
-func (s *Screen) WaitChange(ctx context.Context, watch Watch, since uint64) (Outcome, error) {
-	w, started := s.newWatcher(watch), s.Frame()
+func (s *Screen) WaitChange(ctx context.Context, watch Watch, since Since) (Outcome, error) {
+	w := s.newWatcher(watch)
 	defer w.stop()
 	var (
 		box    image.Rectangle
@@ -47,21 +48,20 @@ func (s *Screen) WaitChange(ctx context.Context, watch Watch, since uint64) (Out
 	w.onChange = func(c change) bool {
 		if c.cause == blinked {
 			blinks++
-		} else if c.frame > since {
+		} else {
 			box = box.Union(c.box)
 		}
 		return !box.Empty()
 	}
 	err := w.run(ctx, func(fresh bool) (bool, time.Time) {
 		if fresh {
-			since = w.resolve(since, started)
-			box = w.changedSince(since)
+			box = w.changedSince(since.on(w.surface))
 		}
 		out = Outcome{s.Frame(), box}
 		return !box.Empty(), time.Time{}
 	})
 	return out, w.explain(err, func() string {
-		what := fmt.Sprintf("nothing watched has changed since frame %d; it is now frame %d", since, s.Frame())
+		what := fmt.Sprintf("nothing watched has changed since frame %d; it is now frame %d", since.Frame, s.Frame())
 		if blinks > 0 {
 			what += ", and a cursor is blinking"
 		}
@@ -71,7 +71,7 @@ func (s *Screen) WaitChange(ctx context.Context, watch Watch, since uint64) (Out
 
 // Stillness says what [Screen.WaitStill] waits for.
 type Stillness struct {
-	Since uint64
+	Since Since
 	Quiet time.Duration // with no change, all of it inside the wait
 	// ReactBy keeps the old screen from passing for the settled one: until then, the wait does
 	// not end unless something has changed after Since.
@@ -80,7 +80,7 @@ type Stillness struct {
 
 // WaitStill waits until no watched pixel has changed for a time.
 func (s *Screen) WaitStill(ctx context.Context, watch Watch, o Stillness) (Outcome, error) {
-	w, started := s.newWatcher(watch), s.Frame()
+	w := s.newWatcher(watch)
 	defer w.stop()
 	var (
 		box, lastBox image.Rectangle
@@ -98,8 +98,7 @@ func (s *Screen) WaitStill(ctx context.Context, watch Watch, o Stillness) (Outco
 	}
 	err := w.run(ctx, func(fresh bool) (bool, time.Time) {
 		if fresh {
-			o.Since = w.resolve(o.Since, started)
-			box, lastBox, quietFrom = w.changedSince(o.Since), image.Rectangle{}, time.Now()
+			box, lastBox, quietFrom = w.changedSince(o.Since.on(w.surface)), image.Rectangle{}, time.Now()
 		}
 		end := quietFrom.Add(o.Quiet)
 		if box.Empty() && o.ReactBy.After(end) {
@@ -153,11 +152,10 @@ func (s *Screen) WaitImage(ctx context.Context, watch Watch, needle *search.Need
 					return Outcome{s.Frame(), image.Rectangle{at, at.Add(needle.Size())}}, nil
 				}
 			}
-			if err = context.Cause(ctx); err == nil && time.Now().Before(w.deadline) {
+			if ctx.Err() == nil && time.Now().Before(w.deadline) {
 				continue
-			} else if err == nil {
-				err = ErrTimeout
 			}
+			err = cmp.Or(context.Cause(ctx), ErrTimeout)
 		}
 		var seen string
 		if errors.Is(err, ErrTimeout) && w.surface != nil {

@@ -19,6 +19,8 @@ __all__ = [
     "Button",
     "ButtonState",
     "CancelledError",
+    "CaptureFormat",
+    "CaptureResult",
     "Channel",
     "ChannelState",
     "ClickResult",
@@ -60,8 +62,10 @@ __all__ = [
     "PasteFailedEvent",
     "Point",
     "PressResult",
+    "ProbeLatencyResult",
     "ProtocolVersionMismatchError",
     "QueueFullError",
+    "Region",
     "RelativePointerError",
     "ReleaseAllResult",
     "ResizeResult",
@@ -73,6 +77,8 @@ __all__ = [
     "StatusResult",
     "SubscribeResult",
     "Surface",
+    "SurfaceChange",
+    "SurfaceChangedEvent",
     "SurfaceDrawnEvent",
     "TimeoutError",
     "TypeTextResult",
@@ -82,6 +88,9 @@ __all__ = [
     "UnsupportedFormatError",
     "UnsupportedTextError",
     "VideoStream",
+    "WaitChangeResult",
+    "WaitImageResult",
+    "WaitStillResult",
 ]
 
 PROTOCOL_VERSION = "1.5"
@@ -590,6 +599,62 @@ def _read_stats_result(d: Any) -> StatsResult:
     )
 
 
+CaptureFormat = Literal["png", "jpeg", "rgba"]
+
+
+class Region(NamedTuple):
+    """The part of the screen to take. Without it, all."""
+
+    x: int
+    """The left edge, in guest pixels from the left of the screen."""
+    y: int
+    """The top edge, in guest pixels from the top of the screen."""
+    width: int
+    """The width, in guest pixels."""
+    height: int
+    """The height, in guest pixels."""
+
+
+def _read_region(d: Any) -> Region:
+    return Region(
+        d["x"],
+        d["y"],
+        d["width"],
+        d["height"],
+    )
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class CaptureResult(Picture):
+    """The result of `capture`."""
+
+    width: int
+    """The picture's width, in its own pixels."""
+    height: int
+    """The picture's height, in its own pixels."""
+    format: CaptureFormat
+    """The format of the picture."""
+    frame: int
+    """The frame that the picture shows, for `since` in a wait."""
+    scale: float
+    """The picture's size over the region's. Divide a position in the picture by it, and add the
+    region's corner, to get guest pixels.
+    """
+    data: bytes
+    """The bytes of `data_base64`, decoded."""
+
+
+def _read_capture_result(d: Any) -> CaptureResult:
+    return CaptureResult(
+        d["width"],
+        d["height"],
+        d["format"],
+        d["frame"],
+        d["scale"],
+        a2b_base64(d["data_base64"]),
+    )
+
+
 Button = Literal["left", "middle", "right", "back", "forward"]
 
 
@@ -679,6 +744,26 @@ def _read_press_result(d: Any) -> PressResult:
 
 
 @dataclass(frozen=True, slots=True)
+class ProbeLatencyResult:
+    """The result of `probe_latency`."""
+
+    latency_ms: float
+    """From just before the key was written to the arrival of the draw, in milliseconds."""
+    frame: int
+    """The frame of that draw."""
+    region: Region | None = None
+    """A box round what that draw changed."""
+
+
+def _read_probe_latency_result(d: Any) -> ProbeLatencyResult:
+    return ProbeLatencyResult(
+        d["latency_ms"],
+        d["frame"],
+        None if d.get("region") is None else _read_region(d["region"]),
+    )
+
+
+@dataclass(frozen=True, slots=True)
 class ReleaseAllResult:
     """The result of `release_all`."""
 
@@ -720,6 +805,71 @@ def _read_type_text_result(d: Any) -> TypeTextResult:
     return TypeTextResult(
         d["frame"],
         d["chars_sent"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class WaitChangeResult:
+    """The result of `wait_change`."""
+
+    frame: int
+    """The frame when the wait ended. Pass it as `since` to wait for the next change."""
+    region: Region | None = None
+    """A box round the changes so far."""
+
+
+def _read_wait_change_result(d: Any) -> WaitChangeResult:
+    return WaitChangeResult(
+        d["frame"],
+        None if d.get("region") is None else _read_region(d["region"]),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class WaitImageResult:
+    """The result of `wait_image`."""
+
+    x: int
+    """The picture's left edge, in guest pixels from the left of the screen."""
+    y: int
+    """The picture's top edge, in guest pixels from the top of the screen."""
+    width: int
+    """The picture's width, in guest pixels. Its centre is at `x + width / 2`."""
+    height: int
+    """The picture's height, in guest pixels."""
+    frame: int
+    """The frame when the wait ended."""
+
+
+def _read_wait_image_result(d: Any) -> WaitImageResult:
+    return WaitImageResult(
+        d["x"],
+        d["y"],
+        d["width"],
+        d["height"],
+        d["frame"],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class WaitStillResult:
+    """The result of `wait_still`."""
+
+    changed: bool
+    """Whether anything changed after `since`. False after an input means that the guest did not
+    react.
+    """
+    frame: int
+    """The frame when the wait ended."""
+    region: Region | None = None
+    """A box round the changes, if there were any."""
+
+
+def _read_wait_still_result(d: Any) -> WaitStillResult:
+    return WaitStillResult(
+        d["changed"],
+        d["frame"],
+        None if d.get("region") is None else _read_region(d["region"]),
     )
 
 
@@ -1153,6 +1303,45 @@ def _read_session_state_event(d: Any) -> SessionStateEvent:
     )
 
 
+SurfaceChange = Literal["created", "resized", "destroyed"]
+
+
+@dataclass(frozen=True, slots=True)
+class SurfaceChangedEvent(Event):
+    """A display got its picture, changed size or lost its picture. It is sent once the new picture
+    is painted, so a screenshot then shows it. Off-screen surfaces are not reported.
+    """
+
+    event: ClassVar[str] = "surface_changed"
+    droppable: ClassVar[bool] = True
+
+    change: SurfaceChange
+    """What happened. A mode change is one `resized`. `destroyed` comes when the display sleeps or
+    fails, or the connection ends.
+    """
+    channel_id: int
+    """The display. The first is 0."""
+    surface_id: int
+    """The display's primary surface."""
+    width: int
+    """The width, in pixels. After `destroyed`, what it was."""
+    height: int
+    """The height, in pixels. After `destroyed`, what it was."""
+    frame: int
+    """The frame in which it happened."""
+
+
+def _read_surface_changed_event(d: Any) -> SurfaceChangedEvent:
+    return SurfaceChangedEvent(
+        d["change"],
+        d["channel_id"],
+        d["surface_id"],
+        d["width"],
+        d["height"],
+        d["frame"],
+    )
+
+
 ERRORS: dict[str, type[Error]] = {
     "no_hello_yet": NoHelloYetError,
     "protocol_version_mismatch": ProtocolVersionMismatchError,
@@ -1187,6 +1376,7 @@ EVENTS: dict[str, Callable[[Any], Event]] = {
     "clipboard_changed": _read_clipboard_changed_event,
     "input_rtt": _read_input_rtt_event,
     "session_state": _read_session_state_event,
+    "surface_changed": _read_surface_changed_event,
 }
 
 
@@ -1403,6 +1593,49 @@ class Verbs(Caller):
         """
         return self._call("stats", {}, _read_stats_result)
 
+    def capture(
+        self,
+        *,
+        region: Region | tuple[int, int, int, int] | None = None,
+        max_width: int | None = None,
+        max_height: int | None = None,
+        format: CaptureFormat | None = None,
+        cursor: bool | None = None,
+        channel_id: int | None = None,
+    ) -> CaptureResult:
+        """Takes a picture of the screen or a part of it, once earlier input has been sent. It can
+        scale the picture down, keeping text legible, and show the pointer. To see the result of an
+        action, call `wait_still` first.
+
+        Not on every server: see `supports`.
+
+        Args:
+            region: The part of the screen to take. Without it, all.
+            max_width: Scale down, in proportion, so that the picture is at most this many pixels
+                wide. It is never scaled up.
+            max_height: Scale down, in proportion, so that the picture is at most this many pixels
+                high. It is never scaled up.
+            format: `png` is exact. `jpeg` is smaller for photographs. `rgba` is rows from the top,
+                four bytes a pixel. Default: "png".
+            cursor: Whether to draw the mouse pointer in the picture. Default: false.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            UnsupportedFormatError: `format` is another string.
+            BadParamsError: `region` reaches off the screen.
+            NoSuchSurfaceError: The display does not exist, or is asleep.
+            QueueFullError: Too many requests are waiting on the screen.
+        """
+        _params = {
+            "region": None if region is None else Region(*region)._asdict(),
+            "max_width": max_width,
+            "max_height": max_height,
+            "format": format,
+            "cursor": cursor,
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("capture", _params, _read_capture_result)
+
     def click(
         self,
         x: int | None = None,
@@ -1571,6 +1804,44 @@ class Verbs(Caller):
         }
         return self._call_and_wait("press", _params, _read_press_result)
 
+    def probe_latency(
+        self,
+        key: str,
+        *,
+        region: Region | tuple[int, int, int, int] | None = None,
+        timeout_ms: int | None = None,
+        channel_id: int | None = None,
+    ) -> ProbeLatencyResult:
+        """Presses a key and times it to the first pixel that really changes, on one monotonic
+        clock. It first waits until the screen is calm, which takes a second or two the first time.
+        Cursors, and parts of the screen that have been changing by themselves, do not count. Send
+        no other input meanwhile.
+
+        Not on every server: see `supports`.
+
+        Args:
+            key: One key or chord, named as for `press`. It must draw something: on a console,
+                alternate `x` and `backspace`.
+            region: Watch only this part of the screen. What lies off the screen is left out.
+            timeout_ms: How long to wait for the key's change, in milliseconds. The wait for a calm
+                screen before it may take as long, and five seconds more. Default: 30000.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            TimeoutError: The key changed no pixel, or the screen never became calm and no key was
+                pressed.
+            UnknownKeyError: The name is not known. Nothing is sent.
+            BadParamsError: `key` is several chords.
+            QueueFullError: The input queue is full, or too many requests are waiting on the screen.
+        """
+        _params = {
+            "key": key,
+            "region": None if region is None else Region(*region)._asdict(),
+            "timeout_ms": timeout_ms,
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("probe_latency", _params, _read_probe_latency_result)
+
     def release_all(self) -> ReleaseAllResult:
         """Stops all queued input, from every client, and releases every key and button. The
         requests that it stops end with `cancelled`, or `paste_failed`.
@@ -1649,6 +1920,132 @@ class Verbs(Caller):
             "char_delay_ms": char_delay_ms,
         }
         return self._call_and_wait("type_text", _params, _read_type_text_result)
+
+    def wait_change(
+        self,
+        *,
+        since: int | None = None,
+        region: Region | tuple[int, int, int, int] | None = None,
+        ignore: Iterable[Region | tuple[int, int, int, int]] | None = None,
+        timeout_ms: int | None = None,
+        channel_id: int | None = None,
+    ) -> WaitChangeResult:
+        """Waits until the screen has changed. By default it counts from just before the last input,
+        so a change that came before this request is not missed. Repainting the same pixels is no
+        change, and neither is a cursor that was already blinking; a new screen size is one.
+
+        Not on every server: see `supports`.
+
+        Args:
+            since: Count the changes after this frame. Without it, those since just before the last
+                input, or from now if a wait has ended since that input.
+            region: Watch only this part of the screen. What lies off the screen is left out.
+            ignore: Parts of the screen not to watch, such as a clock.
+            timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
+                Default: 30000.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            TimeoutError: Nothing changed in time.
+            BadParamsError: `since` is a frame that has not come yet.
+            QueueFullError: Too many requests are waiting on the screen.
+        """
+        _params = {
+            "since": since,
+            "region": None if region is None else Region(*region)._asdict(),
+            "ignore": None if ignore is None else [Region(*v)._asdict() for v in ignore],
+            "timeout_ms": timeout_ms,
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("wait_change", _params, _read_wait_change_result)
+
+    def wait_image(
+        self,
+        png: Binary,
+        *,
+        region: Region | tuple[int, int, int, int] | None = None,
+        tolerance: int | None = None,
+        timeout_ms: int | None = None,
+        channel_id: int | None = None,
+    ) -> WaitImageResult:
+        """Waits until a picture is on the screen, and gives where. Cut the picture from an unscaled
+        PNG `capture`. If it is there more than once, the one nearest the top is given, then the
+        leftmost. With `timeout_ms` 0 it looks once.
+
+        Not on every server: see `supports`.
+
+        Args:
+            png: The picture to find: a PNG file, in standard base64. A pixel that is not fully
+                opaque matches anything. Here, pass plain bytes, a file's path or a `Picture`.
+            region: The picture must lie wholly inside this part of the screen.
+            tolerance: How far each of a pixel's red, green and blue may be off, out of 255.
+                Default: 0.
+            timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
+                Default: 30000.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            TimeoutError: The picture did not appear in time. The message gives the best candidate,
+                and where it was.
+            BadParamsError: The picture is not a readable PNG, has more than 9,437,184 pixels, has
+                no opaque pixel, or is larger than `region`.
+            QueueFullError: Too many requests are waiting on the screen.
+        """
+        _params = {
+            "png_base64": encode(png),
+            "region": None if region is None else Region(*region)._asdict(),
+            "tolerance": tolerance,
+            "timeout_ms": timeout_ms,
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("wait_image", _params, _read_wait_image_result)
+
+    def wait_still(
+        self,
+        *,
+        quiet_ms: int | None = None,
+        react_ms: int | None = None,
+        since: int | None = None,
+        region: Region | tuple[int, int, int, int] | None = None,
+        ignore: Iterable[Region | tuple[int, int, int, int]] | None = None,
+        timeout_ms: int | None = None,
+        channel_id: int | None = None,
+    ) -> WaitStillResult:
+        """Waits until the screen has stopped changing. Call it after an action and before looking.
+        After an input the guest first has `react_ms` to react, so the old screen does not pass for
+        the settled one. A blinking cursor counts as still.
+
+        Not on every server: see `supports`.
+
+        Args:
+            quiet_ms: How long nothing must change, in milliseconds. All of it is inside the wait.
+                Default: 500.
+            react_ms: How long after the last input to go on waiting for a first change, in
+                milliseconds. Default: 2000.
+            since: Count the changes after this frame. Without it, those since just before the last
+                input, or from now if a wait has ended since that input.
+            region: Watch only this part of the screen. What lies off the screen is left out.
+            ignore: Parts of the screen not to watch, such as a clock.
+            timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
+                Default: 30000.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            TimeoutError: The screen did not settle in time. The message says where it last changed,
+                for `ignore`.
+            BadParamsError: `since` is a frame that has not come yet.
+            QueueFullError: Too many requests are waiting on the screen.
+        """
+        _params = {
+            "quiet_ms": quiet_ms,
+            "react_ms": react_ms,
+            "since": since,
+            "region": None if region is None else Region(*region)._asdict(),
+            "ignore": None if ignore is None else [Region(*v)._asdict() for v in ignore],
+            "timeout_ms": timeout_ms,
+            "channel_id": channel_id,
+        }
+        return self._call_and_wait("wait_still", _params, _read_wait_still_result)
 
 
 class AsyncVerbs(AsyncCaller):
@@ -1864,6 +2261,49 @@ class AsyncVerbs(AsyncCaller):
         """
         return await self._call("stats", {}, _read_stats_result)
 
+    async def capture(
+        self,
+        *,
+        region: Region | tuple[int, int, int, int] | None = None,
+        max_width: int | None = None,
+        max_height: int | None = None,
+        format: CaptureFormat | None = None,
+        cursor: bool | None = None,
+        channel_id: int | None = None,
+    ) -> CaptureResult:
+        """Takes a picture of the screen or a part of it, once earlier input has been sent. It can
+        scale the picture down, keeping text legible, and show the pointer. To see the result of an
+        action, call `wait_still` first.
+
+        Not on every server: see `supports`.
+
+        Args:
+            region: The part of the screen to take. Without it, all.
+            max_width: Scale down, in proportion, so that the picture is at most this many pixels
+                wide. It is never scaled up.
+            max_height: Scale down, in proportion, so that the picture is at most this many pixels
+                high. It is never scaled up.
+            format: `png` is exact. `jpeg` is smaller for photographs. `rgba` is rows from the top,
+                four bytes a pixel. Default: "png".
+            cursor: Whether to draw the mouse pointer in the picture. Default: false.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            UnsupportedFormatError: `format` is another string.
+            BadParamsError: `region` reaches off the screen.
+            NoSuchSurfaceError: The display does not exist, or is asleep.
+            QueueFullError: Too many requests are waiting on the screen.
+        """
+        _params = {
+            "region": None if region is None else Region(*region)._asdict(),
+            "max_width": max_width,
+            "max_height": max_height,
+            "format": format,
+            "cursor": cursor,
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("capture", _params, _read_capture_result)
+
     async def click(
         self,
         x: int | None = None,
@@ -2032,6 +2472,44 @@ class AsyncVerbs(AsyncCaller):
         }
         return await self._call_and_wait("press", _params, _read_press_result)
 
+    async def probe_latency(
+        self,
+        key: str,
+        *,
+        region: Region | tuple[int, int, int, int] | None = None,
+        timeout_ms: int | None = None,
+        channel_id: int | None = None,
+    ) -> ProbeLatencyResult:
+        """Presses a key and times it to the first pixel that really changes, on one monotonic
+        clock. It first waits until the screen is calm, which takes a second or two the first time.
+        Cursors, and parts of the screen that have been changing by themselves, do not count. Send
+        no other input meanwhile.
+
+        Not on every server: see `supports`.
+
+        Args:
+            key: One key or chord, named as for `press`. It must draw something: on a console,
+                alternate `x` and `backspace`.
+            region: Watch only this part of the screen. What lies off the screen is left out.
+            timeout_ms: How long to wait for the key's change, in milliseconds. The wait for a calm
+                screen before it may take as long, and five seconds more. Default: 30000.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            TimeoutError: The key changed no pixel, or the screen never became calm and no key was
+                pressed.
+            UnknownKeyError: The name is not known. Nothing is sent.
+            BadParamsError: `key` is several chords.
+            QueueFullError: The input queue is full, or too many requests are waiting on the screen.
+        """
+        _params = {
+            "key": key,
+            "region": None if region is None else Region(*region)._asdict(),
+            "timeout_ms": timeout_ms,
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("probe_latency", _params, _read_probe_latency_result)
+
     async def release_all(self) -> ReleaseAllResult:
         """Stops all queued input, from every client, and releases every key and button. The
         requests that it stops end with `cancelled`, or `paste_failed`.
@@ -2110,3 +2588,129 @@ class AsyncVerbs(AsyncCaller):
             "char_delay_ms": char_delay_ms,
         }
         return await self._call_and_wait("type_text", _params, _read_type_text_result)
+
+    async def wait_change(
+        self,
+        *,
+        since: int | None = None,
+        region: Region | tuple[int, int, int, int] | None = None,
+        ignore: Iterable[Region | tuple[int, int, int, int]] | None = None,
+        timeout_ms: int | None = None,
+        channel_id: int | None = None,
+    ) -> WaitChangeResult:
+        """Waits until the screen has changed. By default it counts from just before the last input,
+        so a change that came before this request is not missed. Repainting the same pixels is no
+        change, and neither is a cursor that was already blinking; a new screen size is one.
+
+        Not on every server: see `supports`.
+
+        Args:
+            since: Count the changes after this frame. Without it, those since just before the last
+                input, or from now if a wait has ended since that input.
+            region: Watch only this part of the screen. What lies off the screen is left out.
+            ignore: Parts of the screen not to watch, such as a clock.
+            timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
+                Default: 30000.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            TimeoutError: Nothing changed in time.
+            BadParamsError: `since` is a frame that has not come yet.
+            QueueFullError: Too many requests are waiting on the screen.
+        """
+        _params = {
+            "since": since,
+            "region": None if region is None else Region(*region)._asdict(),
+            "ignore": None if ignore is None else [Region(*v)._asdict() for v in ignore],
+            "timeout_ms": timeout_ms,
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("wait_change", _params, _read_wait_change_result)
+
+    async def wait_image(
+        self,
+        png: Binary,
+        *,
+        region: Region | tuple[int, int, int, int] | None = None,
+        tolerance: int | None = None,
+        timeout_ms: int | None = None,
+        channel_id: int | None = None,
+    ) -> WaitImageResult:
+        """Waits until a picture is on the screen, and gives where. Cut the picture from an unscaled
+        PNG `capture`. If it is there more than once, the one nearest the top is given, then the
+        leftmost. With `timeout_ms` 0 it looks once.
+
+        Not on every server: see `supports`.
+
+        Args:
+            png: The picture to find: a PNG file, in standard base64. A pixel that is not fully
+                opaque matches anything. Here, pass plain bytes, a file's path or a `Picture`.
+            region: The picture must lie wholly inside this part of the screen.
+            tolerance: How far each of a pixel's red, green and blue may be off, out of 255.
+                Default: 0.
+            timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
+                Default: 30000.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            TimeoutError: The picture did not appear in time. The message gives the best candidate,
+                and where it was.
+            BadParamsError: The picture is not a readable PNG, has more than 9,437,184 pixels, has
+                no opaque pixel, or is larger than `region`.
+            QueueFullError: Too many requests are waiting on the screen.
+        """
+        _params = {
+            "png_base64": encode(png),
+            "region": None if region is None else Region(*region)._asdict(),
+            "tolerance": tolerance,
+            "timeout_ms": timeout_ms,
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("wait_image", _params, _read_wait_image_result)
+
+    async def wait_still(
+        self,
+        *,
+        quiet_ms: int | None = None,
+        react_ms: int | None = None,
+        since: int | None = None,
+        region: Region | tuple[int, int, int, int] | None = None,
+        ignore: Iterable[Region | tuple[int, int, int, int]] | None = None,
+        timeout_ms: int | None = None,
+        channel_id: int | None = None,
+    ) -> WaitStillResult:
+        """Waits until the screen has stopped changing. Call it after an action and before looking.
+        After an input the guest first has `react_ms` to react, so the old screen does not pass for
+        the settled one. A blinking cursor counts as still.
+
+        Not on every server: see `supports`.
+
+        Args:
+            quiet_ms: How long nothing must change, in milliseconds. All of it is inside the wait.
+                Default: 500.
+            react_ms: How long after the last input to go on waiting for a first change, in
+                milliseconds. Default: 2000.
+            since: Count the changes after this frame. Without it, those since just before the last
+                input, or from now if a wait has ended since that input.
+            region: Watch only this part of the screen. What lies off the screen is left out.
+            ignore: Parts of the screen not to watch, such as a clock.
+            timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
+                Default: 30000.
+            channel_id: The display. The first is 0. Default: 0.
+
+        Raises:
+            TimeoutError: The screen did not settle in time. The message says where it last changed,
+                for `ignore`.
+            BadParamsError: `since` is a frame that has not come yet.
+            QueueFullError: Too many requests are waiting on the screen.
+        """
+        _params = {
+            "quiet_ms": quiet_ms,
+            "react_ms": react_ms,
+            "since": since,
+            "region": None if region is None else Region(*region)._asdict(),
+            "ignore": None if ignore is None else [Region(*v)._asdict() for v in ignore],
+            "timeout_ms": timeout_ms,
+            "channel_id": channel_id,
+        }
+        return await self._call_and_wait("wait_still", _params, _read_wait_still_result)

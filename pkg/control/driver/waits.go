@@ -1,0 +1,192 @@
+package driver
+
+import (
+	"context"
+	"image"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/spicectl/spicectl/pkg/control"
+	"github.com/spicectl/spicectl/pkg/control/dispatch"
+	"github.com/spicectl/spicectl/pkg/internal/search"
+	"github.com/spicectl/spicectl/pkg/session/input"
+	"github.com/spicectl/spicectl/pkg/session/screen"
+)
+
+// The most that may wait on a session's screen at once.
+const (
+	maxWaits      = 64
+	maxWaitPixels = 2 * search.MaxPixels // in the pictures that they look for
+)
+
+// waits is what the waits of all clients share: each shell command is a client of its own.
+type waits struct {
+	answered atomic.Uint64 // the serial of the last input before the last end of a wait
+
+	mu            sync.Mutex
+	count, pixels int
+}
+
+// admit counts a request as waiting until its reply is written, when it also runs done.
+func (w *waits) admit(ctx context.Context, pixels int, done func()) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.count == maxWaits || w.pixels+pixels > maxWaitPixels {
+		return control.Errorf(control.ErrQueueFull, "at most %d requests may wait on the screen at once, for pictures of %d pixels in all", maxWaits, maxWaitPixels)
+	}
+	w.count, w.pixels = w.count+1, w.pixels+pixels
+	dispatch.CallOf(ctx).AfterReply(func() {
+		if done != nil {
+			done()
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.count, w.pixels = w.count-1, w.pixels-pixels
+	})
+	return nil
+}
+
+// A start is where a wait stands among the inputs.
+type start struct {
+	since    screen.Since
+	reacting input.Sent // the input whose reaction it may see; zero if none
+}
+
+// beginWait lets later requests go ahead, and returns once earlier input has been sent. If there is
+// none to send, the wait's start is fixed before any later input.
+func (c *client) beginWait(ctx context.Context, since *uint64, pixels int) (start, error) {
+	if now := c.session.Screen().Frame(); since != nil && *since > now {
+		return start{}, control.Errorf(control.ErrBadParams, "params.since: frame %d has not come yet; it is now frame %d", *since, now)
+	}
+	if err := c.waits.admit(ctx, pixels, nil); err != nil {
+		return start{}, err
+	}
+	call := dispatch.CallOf(ctx)
+	defer call.Detach()
+	// Read now, so that waits sent together all count from the same input.
+	answered, sent := c.waits.answered.Load(), c.session.Input().Barrier()
+	if !isClosed(sent) {
+		call.Detach()
+		if err := await(ctx, sent); err != nil {
+			return start{}, err
+		}
+	}
+	switch now, last := c.session.Screen().Frame(), c.session.Input().Last(); {
+	case since != nil && last.Frame >= *since:
+		return start{screen.Since{Frame: *since}, last}, nil
+	case since != nil:
+		return start{since: screen.Since{Frame: *since}}, nil
+	case last.Serial > answered:
+		return start{screen.Since{Frame: last.Frame}, last}, nil
+	default:
+		return start{since: screen.Since{Frame: now, Idle: true}}, nil
+	}
+}
+
+// endWait notes that the inputs so far have had their wait, unless nobody was left to hear of it.
+func (c *client) endWait(ctx context.Context) {
+	if ctx.Err() == nil {
+		c.waits.answered.Store(c.session.Input().Last().Serial)
+	}
+}
+
+func (c *client) WaitChange(ctx context.Context, p control.WaitChangeParams) (control.WaitChangeResult, error) {
+	from, err := c.beginWait(ctx, p.Since, 0)
+	if err != nil {
+		return control.WaitChangeResult{}, err
+	}
+	defer c.endWait(ctx)
+	out, err := c.session.Screen().WaitChange(ctx, watch(p.GetChannelID(), p.Region, p.Ignore, p.GetTimeoutMs()), from.since)
+	return control.WaitChangeResult{Frame: out.Frame, Region: toRegion(out.Box)}, err
+}
+
+func (c *client) WaitStill(ctx context.Context, p control.WaitStillParams) (control.WaitStillResult, error) {
+	from, err := c.beginWait(ctx, p.Since, 0)
+	if err != nil {
+		return control.WaitStillResult{}, err
+	}
+	defer c.endWait(ctx)
+	out, err := c.session.Screen().WaitStill(ctx, watch(p.GetChannelID(), p.Region, p.Ignore, p.GetTimeoutMs()), screen.Stillness{
+		Since: from.since, Quiet: fromMs(p.GetQuietMs()), ReactBy: from.reacting.End.Add(fromMs(p.GetReactMs())),
+	})
+	return control.WaitStillResult{Changed: !out.Box.Empty(), Frame: out.Frame, Region: toRegion(out.Box)}, err
+}
+
+func (c *client) WaitImage(ctx context.Context, p control.WaitImageParams) (control.WaitImageResult, error) {
+	needle, err := search.Decode(p.PNG, p.GetTolerance())
+	if err != nil {
+		return control.WaitImageResult{}, control.Errorf(control.ErrBadParams, "params.png_base64: %v", err)
+	}
+	size := needle.Size()
+	if r := p.Region; r != nil && (size.X > r.Width || size.Y > r.Height) {
+		return control.WaitImageResult{}, control.Errorf(control.ErrBadParams, "params.region: it is %dx%d, so a picture of %dx%d can never be inside it", r.Width, r.Height, size.X, size.Y)
+	}
+	if _, err := c.beginWait(ctx, nil, size.X*size.Y); err != nil {
+		return control.WaitImageResult{}, err
+	}
+	defer c.endWait(ctx)
+	out, err := c.session.Screen().WaitImage(ctx, watch(p.GetChannelID(), p.Region, nil, p.GetTimeoutMs()), needle)
+	return control.WaitImageResult{X: out.Box.Min.X, Y: out.Box.Min.Y, Width: size.X, Height: size.Y, Frame: out.Frame}, err
+}
+
+func (c *client) ProbeLatency(ctx context.Context, p control.ProbeLatencyParams) (control.ProbeLatencyResult, error) {
+	chords, err := c.chords(p.Key, nil)
+	if err != nil {
+		return control.ProbeLatencyResult{}, err
+	}
+	if len(chords) != 1 {
+		return control.ProbeLatencyResult{}, control.Errorf(control.ErrBadParams, "params.key: give one key or chord, not %d", len(chords))
+	}
+	if _, err := c.beginWait(ctx, nil, 0); err != nil {
+		return control.ProbeLatencyResult{}, err
+	}
+	defer c.endWait(ctx)
+	out, err := c.session.Screen().Probe(ctx, watch(p.GetChannelID(), p.Region, nil, p.GetTimeoutMs()), func(sending func()) error {
+		_, err := c.owner.Do(ctx, input.Chords(chords, 0).Before(sending))
+		return err
+	})
+	return control.ProbeLatencyResult{LatencyMs: milliseconds(out.Took), Frame: out.Frame, Region: toRegion(out.Box)}, err
+}
+
+func watch(channel uint8, region *control.Region, ignore []control.Region, timeoutMs int) screen.Watch {
+	w := screen.Watch{Channel: channel, Region: fromRegion(region), Timeout: fromMs(timeoutMs)}
+	for _, r := range ignore {
+		w.Ignore = append(w.Ignore, fromRegion(&r))
+	}
+	return w
+}
+
+func fromRegion(r *control.Region) image.Rectangle {
+	if r == nil {
+		return image.Rectangle{}
+	}
+	return image.Rect(r.X, r.Y, r.X+r.Width, r.Y+r.Height)
+}
+
+func toRegion(r image.Rectangle) *control.Region {
+	if r.Empty() {
+		return nil
+	}
+	return &control.Region{X: r.Min.X, Y: r.Min.Y, Width: r.Dx(), Height: r.Dy()}
+}
+
+func fromMs(ms int) time.Duration { return time.Duration(ms) * time.Millisecond }
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func await(ctx context.Context, c <-chan struct{}) error {
+	select {
+	case <-c:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
