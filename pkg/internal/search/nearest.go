@@ -17,10 +17,8 @@ type Candidate struct {
 // Nearest returns a place, of which there must be one, that is most like the needle. It ranks
 // every place by a few pixels, and compares the best of them in full.
 func (n *Needle) Nearest(h Haystack, places image.Rectangle) Candidate {
-	const (
-		slack    = 24      // half the probes allow for a change of shade
-		compared = 1 << 22 // pixels, in all
-	)
+	const compared = 1 << 22    // pixels, in all
+	slack := [...]int{0, 8, 32} // some probes allow for a change of shade
 	type vote struct {
 		at    image.Point
 		count uint8
@@ -33,7 +31,7 @@ func (n *Needle) Nearest(h Haystack, places image.Rectangle) Candidate {
 		clear(counts)
 		h.Lock.Lock()
 		for i, p := range probes {
-			tally(counts, under(h.Image, p, places.Min.X, y, len(counts)), newGate(n.at(p), n.tolerance+i%2*slack))
+			tally(counts, under(h.Image, p, places.Min.X, y, len(counts)), newGate(n.at(p), n.tolerance+slack[i%len(slack)]))
 		}
 		h.Lock.Unlock()
 		for x, count := range counts {

@@ -89,7 +89,7 @@ func (w *Writer) finish(out []uint32) {
 	}
 	for x := range out {
 		v := round(wide[x])
-		out[x] = uint32(v|v>>(laneBits-8)|v>>(2*laneBits-16)) & pixel.RGB
+		out[x] = uint32(v&0xff | v>>(laneBits-8)&0xff00 | v>>(2*laneBits-16)&0xff0000)
 	}
 	clear(w.tall)
 	clear(wide)

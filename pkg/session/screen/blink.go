@@ -70,7 +70,7 @@ type spot struct {
 type blinks struct {
 	spots     []spot
 	looks     []look
-	lastMove  uint64 // frame
+	lastMove  change
 	lastDrawn change // which may have brought the cursor with it, until one is seen
 }
 
@@ -84,12 +84,15 @@ func (b *blinks) judge(c change, img *pixel.Image) (why cause, mistaken uint64) 
 	now, s := lookAt(img, c.box), b.spot(c)
 	switch {
 	case slices.ContainsFunc(b.looks, now.resembles):
-		stayed := s.cursor && (c.inputs == s.last.inputs || b.lastMove <= s.last.frame)
+		stayed := s.cursor && (c.inputs == s.last.inputs || b.lastMove.frame <= s.last.frame)
 		brought := c.box.In(b.lastDrawn.box) && c.box.Dx() < b.lastDrawn.box.Dx() && c.at.Sub(b.lastDrawn.at) <= slowestBlink
 		if why = blinked; !stayed && !brought {
-			why, b.lastMove = moved, c.frame
+			why = moved
+			if c.box.Min.X%stripWidth != 0 || !together(b.lastMove, c) { // else it is the rest of that move
+				b.lastMove = c
+			}
 		}
-		if !stayed && (!now.cut || c.box.Max.X%stripWidth != 0) {
+		if c.box.Max.X%stripWidth != 0 && !together(b.lastDrawn, c) {
 			b.lastDrawn = change{}
 		}
 	case s.before.frame != 0 && now == s.looks[1] && c.inputs == s.before.inputs && even(s.before.at, s.last.at, c.at):
@@ -104,11 +107,14 @@ func (b *blinks) judge(c change, img *pixel.Image) (why cause, mistaken uint64) 
 
 // noteDrawn joins the draws of one reaction.
 func (b *blinks) noteDrawn(c change) {
-	if c.at.Sub(b.lastDrawn.at) < quickestBlink && c.inputs == b.lastDrawn.inputs {
+	if together(b.lastDrawn, c) {
 		c.box = c.box.Union(b.lastDrawn.box)
 	}
 	b.lastDrawn = c
 }
+
+// together says whether two changes are parts of one update.
+func together(a, b change) bool { return a.inputs == b.inputs && b.at.Sub(a.at) < quickestBlink/2 }
 
 func even(a, b, c time.Time) bool {
 	short, long := min(b.Sub(a), c.Sub(b)), max(b.Sub(a), c.Sub(b))
