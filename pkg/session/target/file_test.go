@@ -39,7 +39,7 @@ func goodFiles() map[string]fields {
 func badFiles() map[string]string {
 	ca := newAuthority("ca").inline()
 	return map[string]string{
-		" \n":                               "empty",
+		"\r\n":                              "empty",
 		"<!DOCTYPE html><p>" + mark:         "web page",
 		`{"data":{"host":"` + mark + `"}}`:  "JSON",
 		"host=vm\npassword=" + mark:         "no [virt-viewer]",
