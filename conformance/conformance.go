@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -222,7 +223,7 @@ func (w *worker) explain(result *Result, set play.Setting, err error) {
 		result.Rule, result.Level, result.RuleText = rule.Name, rule.Level, rule.Text
 	}
 	if w.host != nil {
-		if ended := w.host.Ended(); ended != "" {
+		if ended := w.host.Ended(); ended != "" && !strings.HasPrefix(result.Step, "server exits") {
 			result.Reason = fmt.Sprintf("%s (%s)", result.Reason, client.Printable(ended))
 		}
 		result.Output = lastLines(w.host.Output())

@@ -40,7 +40,7 @@ var (
 		s.vars[name] = base64.StdEncoding.EncodeToString(file.Bytes())
 	})
 	_ = define("guest draws", func(s *stage) { s.draws(s.number()) })
-	_ = define("guest synced", func(s *stage) { s.wait(s.channel(guest.DisplayChannel(uint8(s.displayID()))).Ping) })
+	_ = define("guest synced", (*stage).synced)
 	_ = define("guest resize", func(s *stage) { s.check(s.display().Resize(s.number(), s.number())) })
 	_ = define("guest asleep", func(s *stage) { s.display().Sleep(s.on()) })
 	_ = define("guest hold-paint", func(s *stage) { s.scratch["paint"] = s.display().HoldPaint() })
@@ -86,12 +86,26 @@ func (s *stage) draws(n int) {
 	}
 }
 
+// synced waits until the server has read all that the display has sent. The time limit starts
+// again while it gets on, so that only a stall fails, and not a slow machine.
+func (s *stage) synced() {
+	channel := s.channel(guest.DisplayChannel(uint8(s.displayID())))
+	for {
+		backlog := channel.Backlog()
+		err := s.try(func(s *stage) { s.wait(channel.Ping) })
+		if !errors.Is(err, client.ErrTimeout) || channel.Backlog() >= backlog {
+			s.check(err)
+			return
+		}
+	}
+}
+
 // outdraw keeps drawing faster than the client reads, until `dropped` comes.
 func (s *stage) outdraw() {
 	const drawn, read = 1000, 250
 	s.eventually(func() error {
 		s.draws(drawn)
-		s.wait(s.display().Sync)
+		s.synced()
 		for range read {
 			line, err := s.conn().Take(time.Now().Add(50*time.Millisecond), func(*client.Line) bool { return true })
 			if errors.Is(err, client.ErrTimeout) {

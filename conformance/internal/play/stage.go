@@ -173,7 +173,7 @@ type Needs struct {
 	Verbs, Events []string
 	Version       string
 	Name          string // the one server that it holds for
-	Launch bool
+	Launch        bool
 	Unknown       []string // steps that do not exist
 
 	startsServer, endsServer bool
