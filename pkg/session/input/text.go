@@ -62,6 +62,10 @@ func (y *typist) next() []step {
 	}
 	steps, bytes := y.scratch[:0], 0
 	for _, chord := range y.layout.Keys(y.chars[0]) {
+		if bytes > 0 && y.delay != DefaultPace {
+			// A dead key and its letter together could fill a PS/2 keyboard.
+			steps, bytes = append(steps, restStep(time.Duration(bytes)*fastestByte)), 0
+		}
 		steps = appendChord(steps, chord, 0)
 		for _, key := range chord {
 			bytes += 2 * key.Len()
