@@ -58,9 +58,9 @@ func (c *client) ReleaseAll(ctx context.Context) (control.ReleaseAllResult, erro
 // layout returns the layout that a request asks for, or else the default one.
 func (o Options) layout(asked *control.Layout) (*keymap.Layout, error) {
 	if asked != nil {
-		return keymap.Named(string(*asked))
+		return input.LayoutNamed(string(*asked))
 	}
-	return keymap.Named(cmp.Or(o.Layout, "us"))
+	return input.LayoutNamed(cmp.Or(o.Layout, "us"))
 }
 
 // chords reads keys as the press verb does. asked may be nil.

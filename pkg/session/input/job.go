@@ -3,19 +3,18 @@ package input
 import (
 	"slices"
 	"time"
-
-	"github.com/spicectl/spicectl/pkg/internal/keymap"
 )
 
 // Job is input that goes out whole, with no other input in between.
 type Job struct {
 	steps    []step
+	absolute []step // if not nil, the steps for an absolute pointer
 	sweep    sweep
 	before   func()
 	reserved bool // it only keeps a place
 
 	// For a Text.
-	layout *keymap.Layout
+	layout *Layout
 	chars  []rune
 	delay  time.Duration
 }
@@ -44,7 +43,7 @@ const (
 
 // control is a key or a button: exactly one field is set.
 type control struct {
-	key    keymap.Code
+	key    Key
 	button Button
 }
 
@@ -65,7 +64,7 @@ func (j Job) Before(f func()) Job {
 	return j
 }
 
-func keyStep(o op, key keymap.Code) step { return step{op: o, control: control{key: key}} }
+func keyStep(o op, key Key) step { return step{op: o, control: control{key: key}} }
 
 func restStep(d time.Duration) step { return step{op: opRest, rest: d} }
 
@@ -91,19 +90,19 @@ func onlyReleases(steps []step) []step {
 }
 
 // KeyDown presses a key, which its owner then holds.
-func KeyDown(key keymap.Code) Job { return Job{steps: []step{keyStep(opDown, key)}} }
+func KeyDown(key Key) Job { return Job{steps: []step{keyStep(opDown, key)}} }
 
 // KeyUp releases a key.
-func KeyUp(key keymap.Code) Job { return Job{steps: []step{keyStep(opUp, key)}} }
+func KeyUp(key Key) Job { return Job{steps: []step{keyStep(opUp, key)}} }
 
 // KeyPress presses a key and releases it.
-func KeyPress(key keymap.Code) Job {
+func KeyPress(key Key) Job {
 	return Job{steps: []step{keyStep(opDown, key), keyStep(opUp, key)}}
 }
 
 // Chords presses each chord in turn, holds it, and releases it in reverse. A modifier that
 // was already down stays down.
-func Chords(chords []keymap.Chord, hold time.Duration) Job {
+func Chords(chords []Chord, hold time.Duration) Job {
 	var steps []step
 	for _, chord := range chords {
 		steps = appendChord(steps, chord, hold)
@@ -111,7 +110,7 @@ func Chords(chords []keymap.Chord, hold time.Duration) Job {
 	return Job{steps: steps}
 }
 
-func appendChord(steps []step, chord keymap.Chord, hold time.Duration) []step {
+func appendChord(steps []step, chord Chord, hold time.Duration) []step {
 	for _, key := range chord {
 		if !key.IsModifier() {
 			// To a guest, a second down is at most a repeat.

@@ -69,7 +69,7 @@ func TestLeavingBeforeTheChannelIsUpDoesNotWait(t *testing.T) {
 func TestCancellingFinishesTheCharacterAndRestoresTheKeyboard(t *testing.T) {
 	offline(t, func(r *rig) {
 		r.connect(true, wire.LockCaps)
-		german, _ := keymap.Named("de")
+		german, _ := LayoutNamed("de")
 		job, err := Text(german, "ÊÊÊ", DefaultPace)
 		if err != nil {
 			r.Fatal(err)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spicectl/spicectl/pkg/internal/keymap"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
@@ -70,7 +69,7 @@ func MoveBy(by image.Point) Job {
 		steps = append(steps, step{op: opShift, at: Position{Point: p.Sub(done)}})
 		done = p
 	}
-	return Job{steps: steps}
+	return Job{steps: steps, absolute: []step{{op: opShift, at: Position{Point: by}}}}
 }
 
 func reach(p image.Point) int { return max(p.X, -p.X, p.Y, -p.Y) }
@@ -92,7 +91,7 @@ func ButtonUp(b Button) Job { return Job{steps: []step{buttonStep(opUp, b)}} }
 
 // Click clicks a button count times, with modifiers held, at a position or else where the
 // pointer is.
-func Click(at *Position, b Button, count int, modifiers keymap.Chord) Job {
+func Click(at *Position, b Button, count int, modifiers Chord) Job {
 	var steps []step
 	for range count {
 		steps = append(steps, buttonStep(opUpIfHeld, b), buttonStep(opBorrow, b), buttonStep(opReturn, b))
@@ -101,7 +100,7 @@ func Click(at *Position, b Button, count int, modifiers keymap.Chord) Job {
 }
 
 // Scroll turns the wheel by a number of notches; a positive one is down.
-func Scroll(at *Position, notches int, modifiers keymap.Chord) Job {
+func Scroll(at *Position, notches int, modifiers Chord) Job {
 	if notches < 0 {
 		return Click(at, wire.ButtonWheelUp, -notches, modifiers)
 	}
@@ -109,7 +108,7 @@ func Scroll(at *Position, notches int, modifiers keymap.Chord) Job {
 }
 
 // Drag presses a button at the first point of a path, moves through the others, and releases it.
-func Drag(on Display, path []image.Point, b Button, modifiers keymap.Chord) Job {
+func Drag(on Display, path []image.Point, b Button, modifiers Chord) Job {
 	steps := []step{buttonStep(opUpIfHeld, b), buttonStep(opBorrow, b), restStep(settle)}
 	for i, from := range path[:len(path)-1] {
 		way := path[i+1].Sub(from)
@@ -122,7 +121,7 @@ func Drag(on Display, path []image.Point, b Button, modifiers keymap.Chord) Job 
 }
 
 // gesture puts a move and modifiers around the steps of a button.
-func gesture(at *Position, modifiers keymap.Chord, body []step) Job {
+func gesture(at *Position, modifiers Chord, body []step) Job {
 	var steps []step
 	if at != nil {
 		steps = append(steps, placeStep(*at), restStep(buttonGap))

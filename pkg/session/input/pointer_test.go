@@ -65,7 +65,7 @@ func TestATabletMovesByADistanceOncePlaced(t *testing.T) {
 	online(t, func(r *rig) {
 		r.q.SetMouseMode(true)
 		r.expectEnd(r.submit(MoveBy(image.Pt(1, 1))), ErrNoPosition)
-		r.submit(MoveTo(*at(630, 10)), MoveBy(image.Pt(5, 5)), MoveBy(image.Pt(50, -50)))
+		r.submit(MoveTo(*at(630, 10)), MoveBy(image.Pt(5, 5)), MoveBy(image.Pt(500, -50)))
 		r.expect("to(630,10)/0@1 to(635,15)/0@1 to(639,0)/0@1")
 		if got, placed := r.q.Pointer(); !placed || got != *at(639, 0) {
 			r.Errorf("the pointer is at %v", got)

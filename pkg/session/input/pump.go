@@ -52,7 +52,7 @@ func (q *Queue) advance() bool {
 	}
 	t, dev, now := q.tickets[0], q.dev, time.Now()
 	if !t.started {
-		t.start(dev, now)
+		t.start(dev, q.absolute, now)
 	}
 	q.body = q.body[:0]
 	kind, wait := q.compose(t, now)
@@ -72,7 +72,7 @@ func (q *Queue) advance() bool {
 	return true
 }
 
-func (t *Ticket) start(dev *device, now time.Time) {
+func (t *Ticket) start(dev *device, absolute bool, now time.Time) {
 	t.started, t.steps = true, t.job.steps
 	switch job := t.job; {
 	case job.layout != nil:
@@ -84,7 +84,9 @@ func (t *Ticket) start(dev *device, now time.Time) {
 				t.steps = append(t.steps, step{op: opUp, control: h.control})
 			}
 		}
-	case !t.owner.q.absolute && slices.ContainsFunc(job.steps, func(s step) bool { return s.op == opPlace }):
+	case absolute && job.absolute != nil:
+		t.steps = job.absolute
+	case !absolute && slices.ContainsFunc(job.steps, func(s step) bool { return s.op == opPlace }):
 		t.fail(ErrRelativePointer)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spicectl/spicectl/pkg/internal/keymap"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
@@ -12,10 +11,10 @@ import (
 const DefaultPace time.Duration = -1
 
 // Text types text on a guest that is set to the layout. The text is checked whole: the only
-// error is a *keymap.UntypableError. Held modifiers and Caps Lock are put aside meanwhile.
+// error is an *UntypableError. Held modifiers and Caps Lock are put aside meanwhile.
 // A delay other than DefaultPace falls between a character's release and the next one's
 // press, and is raised to what a PS/2 keyboard can take.
-func Text(layout *keymap.Layout, text string, delay time.Duration) (Job, error) {
+func Text(layout *Layout, text string, delay time.Duration) (Job, error) {
 	chars, err := layout.Check(text)
 	if err != nil {
 		return Job{}, err
@@ -25,7 +24,7 @@ func Text(layout *keymap.Layout, text string, delay time.Duration) (Job, error) 
 
 // typist makes the steps of a Text a character at a time, so that a long one stays small.
 type typist struct {
-	layout  *keymap.Layout
+	layout  *Layout
 	chars   []rune
 	delay   time.Duration
 	lifted  []hold // modifiers to press again afterwards
