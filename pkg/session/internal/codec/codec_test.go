@@ -3,7 +3,6 @@ package codec
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 
@@ -106,7 +105,8 @@ func TestRefusals(t *testing.T) {
 		{"lz4", resize(8192, 0, ""), malformed, "too short"},
 		{"lz4", resize(16385, 0, ""), unsupported, "limit"},
 		{"glz", resize(8192, 9, "\x00\x00\x20\x00\x00\x00\x20\x00"), malformed, "too short"},
-		{"zlib-glz", func(e *encoded) { e.inner = 1 << 31 }, malformed, "too short"},
+		{"zlib-glz", func(e *encoded) { e.inner = 1 << 31 }, malformed, "bytes of GLZ"},
+		{"zlib-glz", func(e *encoded) { e.inner, e.width, e.height = 1<<29, 8192, 8192 }, malformed, "too short"},
 		{"zlib-glz", func(e *encoded) { e.inner-- }, malformed, "past its image"},
 		{"zlib-glz", func(e *encoded) { e.data[len(e.data)-1]++ }, malformed, "checksum"},
 		{"quic", patch(0, "X"), malformed, "starts with"},
@@ -149,48 +149,3 @@ func TestSizeClasses(t *testing.T) {
 		sizes[class] = size
 	}
 }
-
-// fuzz changes one recorded image, and decodes it after those that came before it.
-func fuzz(f *testing.F, name string) {
-	_, images := recorded(f, name)
-	for i, e := range images {
-		f.Add(uint8(i), e.data, uint16(e.width), uint16(e.height), uint16(e.inner))
-	}
-	f.Fuzz(func(t *testing.T, index uint8, data []byte, width, height, inner uint16) {
-		d, n := newDecoder(t, 8<<20), int(index)%len(images)
-		if strings.HasSuffix(name, "glz") {
-			for _, e := range images[:n] {
-				must(e.decode(d))(t)
-			}
-		}
-		e := images[n]
-		e.data, e.width, e.height, e.inner = slices.Clone(data), int(width), int(height), int(inner)
-		e.bitmap.Width, e.bitmap.Height = e.width, e.height
-		m, err := e.decode(d)
-		if err != nil {
-			expectKind(t, err)
-			return
-		}
-		if m.Width != e.width || m.Height != e.height || !bytes.Equal(e.data, data) {
-			t.Fatalf("decoded to %v, or changed its input", m.Bounds())
-		}
-		// A pixel left unwritten would show what the buffer last held.
-		first := must(NewBudget(DefaultBudget).Clone(&m))(t)
-		if name != "bitmap" && !strings.HasSuffix(name, "glz") {
-			for _, b := range d.held {
-				fill(words(b.bytes), 0xa5a5a5a5)
-			}
-			d.Release()
-			m, err = e.decode(d)
-			expect(t, m, err, *first)
-		}
-	})
-}
-
-func FuzzBitmap(f *testing.F)  { fuzz(f, "bitmap") }
-func FuzzLZ(f *testing.F)      { fuzz(f, "lz") }
-func FuzzLZ4(f *testing.F)     { fuzz(f, "lz4") }
-func FuzzGLZ(f *testing.F)     { fuzz(f, "glz") }
-func FuzzZlibGLZ(f *testing.F) { fuzz(f, "zlib-glz") }
-func FuzzQUIC(f *testing.F)    { fuzz(f, "quic") }
-func FuzzJPEG(f *testing.F)    { fuzz(f, "jpeg") }

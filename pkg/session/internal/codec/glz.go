@@ -12,11 +12,12 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
+const glzHeader = 33 // bytes
+
 // GLZ decodes a GLZ_RGB image and adds it to the window. Every such image must be
 // decoded, drawn or not. It may wait for another channel, so hold no lock that one needs.
 func (d *Decoder) GLZ(data []byte, width, height int) (pixel.Image, error) {
-	const header = 33
-	if err := checkLZPrefix("GLZ", data, header); err != nil {
+	if err := checkLZPrefix("GLZ", data, glzHeader); err != nil {
 		return pixel.Image{}, err
 	}
 	m, err := describeLZ("GLZ", uint32(data[8]&15), data[9:], width, height)
@@ -31,7 +32,7 @@ func (d *Decoder) GLZ(data []byte, width, height int) (pixel.Image, error) {
 
 	d.history.decoder, d.history.id, d.history.unit = d, id, m.unit
 	defer clear(d.history.recent[:])
-	p, err := d.unpackPlanes(m, data[header:], (*colourHistory)(&d.history), (*alphaHistory)(&d.history))
+	p, err := d.unpackPlanes(m, data[glzHeader:], (*colourHistory)(&d.history), (*alphaHistory)(&d.history))
 	if err != nil {
 		return pixel.Image{}, err
 	}
@@ -47,7 +48,14 @@ var inflaters sync.Pool
 
 // ZlibGLZ decodes a ZLIB_GLZ_RGB image, whose data inflates to glzSize bytes.
 func (d *Decoder) ZlibGLZ(data []byte, glzSize, width, height int) (pixel.Image, error) {
-	const deflateYield = 1032
+	// No token takes more than 7 bytes for a pixel, and an image has at most two planes.
+	const deflateYield, worstPerPixel = 1032, 14
+	if err := wire.CheckSize(width, height); err != nil {
+		return pixel.Image{}, err
+	}
+	if glzSize < glzHeader || glzSize > glzHeader+worstPerPixel*width*height {
+		return pixel.Image{}, wire.Malformed("%d bytes of GLZ for %d×%d pixels", glzSize, width, height)
+	}
 	if err := checkYield("zlib", data, deflateYield, glzSize); err != nil {
 		return pixel.Image{}, err
 	}
