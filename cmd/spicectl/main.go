@@ -23,9 +23,10 @@ type cli struct {
 	Verbose bool             `short:"v" help:"Log in detail."`
 	Version kong.VersionFlag `short:"V" help:"Print the version."`
 
-	Serve serveCmd `cmd:"" default:"withargs" help:"Hold a console open behind a control socket (the default command)."`
-	Demo  demoCmd  `cmd:"" help:"Drive the built-in guest through a control socket, and save a screenshot."`
-	Guest guestCmd `cmd:"" help:"Serve the built-in guest, a text screen that shows what is typed, on loopback."`
+	Serve   serveCmd   `cmd:"" default:"withargs" help:"Hold a console open behind a control socket (the default command)."`
+	Latency latencyCmd `cmd:"" help:"Measure key-to-screen latency, on one console or a fleet."`
+	Demo    demoCmd    `cmd:"" help:"Drive the built-in guest through a control socket, and save a screenshot."`
+	Guest   guestCmd   `cmd:"" help:"Serve the built-in guest, a text screen that shows what is typed, on loopback."`
 }
 
 func main() {

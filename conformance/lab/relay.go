@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Shape is what a relay does to one direction of one connection. The zero value passes all.
@@ -197,11 +199,17 @@ func (s Shape) pieceSize() int {
 
 // pass waits until due and for any stall to end, and reports whether the link is still up.
 func (r *Relay) pass(link *relayed, due time.Time) bool {
-	if wait := time.Until(due); wait > 0 {
+	// Go's timers fire up to a millisecond late, so the kernel times the last stretch.
+	const stretch = 2 * time.Millisecond
+	if wait := time.Until(due) - stretch; wait > 0 {
 		select {
 		case <-time.After(wait):
 		case <-link.ctx.Done():
 		}
+	}
+	for link.ctx.Err() == nil && time.Now().Before(due) {
+		left := unix.NsecToTimeval(max(0, time.Until(due)).Nanoseconds())
+		_, _ = unix.Select(0, nil, nil, nil, &left) // the loop resumes an interrupted one
 	}
 	r.mu.Lock()
 	hold := r.hold
