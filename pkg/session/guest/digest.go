@@ -12,6 +12,8 @@ type (
 	Digest = digest.Digest
 	// DigestEvent is a kind, a timestamp, and the fields that the kind lists.
 	DigestEvent = digest.Event
+	// DigestKind is the tag of a [DigestEvent].
+	DigestKind = digest.Kind
 )
 
 // The kinds of [DigestEvent], and their fields.
