@@ -92,7 +92,7 @@ var _ = []bool{
 	faulty("overflow-counted", "drops in silence", hangs("tally"), onReply(`"event":"dropped"`, drop)),
 	faulty("overflow-unasked", "needs a subscription", hangs("event"), onReply(`"event":"dropped"`, drop)),
 	faulty("overflow-oldest", "drops the newest", hangs("event"), afterFlood(`"event":"agent_connected"`)),
-	faulty("overflow-reported-soon", "reports only when all is quiet", hangs("guest outdraws-reader"), onReply(`"event":"dropped"`, drop)),
+	faulty("overflow-reported-soon", "reports only when all is quiet", onReply(`"event":"dropped"`, drop)),
 	faulty("overflow-only-when-blocked", "drops in a burst", dropsEveryTenth),
 	faulty("overflow-keeps-replies", "queues replies with events", hangs("reply"), afterFlood(`^\{"id"`)),
 	faulty("overflow-keeps-outcomes", "drops the outcome", hangs("event"), afterFlood(`"event":"paste_completed"`)),

@@ -57,7 +57,8 @@ func New(ctx context.Context, server Server, startup time.Duration) (*Host, erro
 		return nil, err
 	}
 	h := &Host{Socket: filepath.Join(dir, "control.sock"), Startup: startup, server: server, dir: dir}
-	h.Options = guest.Options{Width: 320, Height: 240, NoEcho: true}
+	// A wide window saves a flood of draws from waiting on hundreds of acknowledgements.
+	h.Options = guest.Options{Width: 320, Height: 240, NoEcho: true, AckWindow: 250}
 	h.ctx, h.signal = context.WithCancel(ctx)
 	return h, nil
 }

@@ -100,23 +100,24 @@ func (s *stage) synced() {
 	}
 }
 
-// outdraw keeps drawing faster than the client reads, until `dropped` comes.
+// outdraw keeps a full queue full, by drawing faster than the client reads, until `dropped`
+// comes. The server has a second to write it, and then it must pass through the socket's buffer.
 func (s *stage) outdraw() {
-	const drawn, read = 1000, 250
-	s.eventually(func() error {
+	const drawn, read, buffered = 400, 250, 4000
+	due := time.Now().Add(1200 * time.Millisecond)
+	for late := 0; late < buffered; {
 		s.draws(drawn)
 		s.synced()
 		for range read {
-			line, err := s.conn().Take(time.Now().Add(50*time.Millisecond), func(*client.Line) bool { return true })
-			if errors.Is(err, client.ErrTimeout) {
-				break
-			}
-			if s.check(err); line.Event == "dropped" {
-				return nil
+			if s.take("an event", func(*client.Line) bool { return true }).Event == "dropped" {
+				return
 			}
 		}
-		return errors.New("no dropped has come while events are being lost")
-	})
+		if time.Now().After(due) {
+			late += read
+		}
+	}
+	s.failf("no dropped has come, though events have been lost for over a second")
 }
 
 // offScreen creates and paints an 8 by 8 surface with the given id, which is not primary.
