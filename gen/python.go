@@ -90,7 +90,7 @@ func pyErrorClass(code string) string { return pyClass(strings.TrimSuffix(code, 
 // pyReserved is Python's keywords, and the names that generated classes and methods use.
 var pyReserved = strings.Fields(`and as assert async await break class continue def del elif else except
 	finally for from global if import in is lambda nonlocal not or pass raise return try while with yield
-	self event bytes str int float bool list dict tuple`)
+	self event`)
 
 // pyName names a field. Bytes are plain bytes in Python, so they lose the suffix.
 func pyName(field string) string {

@@ -5,6 +5,7 @@ import base64
 import dataclasses
 import inspect
 import json
+import keyword
 import pickle
 import socket
 import threading
@@ -121,7 +122,7 @@ def assert_same(got, want):
         for name, value in want.items():
             if name.endswith("_base64"):
                 name, value = name.removesuffix("_base64"), base64.b64decode(value)
-            assert_same(getattr(got, name), value)
+            assert_same(getattr(got, name + "_" * keyword.iskeyword(name)), value)
     elif isinstance(want, dict):
         assert_same([list(got), list(got.values())], [list(want), list(want.values())])
     elif isinstance(want, list):

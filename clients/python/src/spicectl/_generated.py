@@ -1240,7 +1240,7 @@ class ClipboardChangedEvent(Event):
     event: ClassVar[str] = "clipboard_changed"
     droppable: ClassVar[bool] = True
 
-    bytes_: int
+    bytes: int
     """The length of the text, in bytes of UTF-8."""
 
 
