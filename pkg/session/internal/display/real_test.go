@@ -114,7 +114,7 @@ func playVideo(t testing.TB, x *lab.X, size image.Point, grain int) (player *lab
 		frames = append(frames, photograph(size, i, grain))
 		arguments = append(arguments, savePNG(t, x, fmt.Sprint(i), frames[i]))
 	}
-	check(t, x.ParkPointer())
+	hidePointer(t, x)
 	return start(t, x, "video", "animate", arguments...), frames, frames[0].Rect.Add(image.Pt(32, 24))
 }
 

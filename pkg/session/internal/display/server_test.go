@@ -86,6 +86,11 @@ func attach(t testing.TB, addr string, o Options) *client {
 	for must(main.Read())(t).Type != wire.MsgMainChannelsList {
 		continue
 	}
+	running.Go(func() { // a server drops a client that stops answering its pings
+		for err := error(nil); err == nil; {
+			_, err = main.Read()
+		}
+	})
 	c.open(wire.ChannelID{Type: wire.ChannelDisplay}, func(ch wire.Channel) error { return c.Run(0, recorder{ch, c}) })
 	return c
 }
@@ -135,5 +140,14 @@ func keepBusy(t testing.TB, x *lab.X, photo image.Point, grain int) {
 			"search", "--name", "^scrolled", "windowmove", fmt.Sprint(30+70*step), fmt.Sprint(150-45*step),
 			"search", "--name", "^xeyes$", "windowmove", fmt.Sprint(350-90*step), fmt.Sprint(90+30*step), "windowraise"))(t)
 	}
+	hidePointer(t, x)
+}
+
+// hidePointer is needed since Xspice paints the pointer into what it sends, and not into its truth.
+func hidePointer(t testing.TB, x *lab.X) {
+	blank := filepath.Join(x.Dir, "blank.xbm")
+	const bitmap = "#define b_width 1\n#define b_height 1\n#define b_x_hot 0\n#define b_y_hot 0\nstatic char b_bits[] = {\n0x00};\n"
+	check(t, os.WriteFile(blank, []byte(bitmap), 0o644))
+	must(x.Run("xsetroot", "-cursor", blank, blank))(t)
 	check(t, x.ParkPointer())
 }
