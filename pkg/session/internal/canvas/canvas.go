@@ -51,6 +51,8 @@ type Mask struct {
 type Painter struct {
 	dst     *Surface
 	op      Op
+	shift   image.Point // from a pixel of the box to its source
+	seen    uint32      // the bits of a pixel that count as its colour
 	changed image.Rectangle
 	region  region
 
@@ -66,29 +68,53 @@ func (p *Painter) Paint(dst *Surface, op *Op) image.Rectangle {
 		return image.Rectangle{}
 	}
 	p.dst, p.op, p.changed = dst, *op, image.Rectangle{}
-	p.prepare(area.Dx())
+	p.shift, p.seen = op.Source.Area.Min.Sub(op.Box.Min), pixel.RGB
+	if dst.Alpha {
+		p.seen |= opaque
+	}
+	switch {
+	case !op.plainCopy(dst):
+		p.pipe(area)
+	case op.Clip.On:
+		p.blit(area.Intersect(op.Clip.Rects[0]))
+	default:
+		p.blit(area)
+	}
+	p.dst, p.op = nil, Op{} // a destroyed surface must not be kept alive from here
+	return p.changed
+}
 
+// plainCopy reports whether op only moves one rectangle of words, and not sideways onto itself.
+func (op *Op) plainCopy(dst *Surface) bool {
+	s := &op.Source
+	return op.Mode == Raster && op.Rop == RopSource && op.Mask.Image == nil && op.Shape == nil &&
+		(!op.Clip.On || len(op.Clip.Rects) == 1) && (dst.Format == XRGB || dst.Format == ARGB) &&
+		s.Image != nil && !s.Opaque && !s.Flip && !s.scaled(op.Box) &&
+		(s.Image != dst.Image || s.Area.Min.Y != op.Box.Min.Y)
+}
+
+// pipe draws the command in hand within area.
+func (p *Painter) pipe(area image.Rectangle) {
+	p.prepare(area.Dx())
+	dst, op := p.dst, &p.op
 	// A surface that moves onto itself is walked away from the rows still to be read.
-	moves := p.op.Source.Image == dst.Image
-	shift := op.Source.Area.Min.Sub(op.Box.Min)
-	p.region.walk(area, op.Clip, moves && shift.Y < 0, func(y int, spans []span) {
-		sideways := moves && shift.Y == 0
+	moves := op.Source.Image == dst.Image
+	p.region.walk(area, op.Clip, moves && p.shift.Y < 0, func(y int, spans []span) {
+		sideways := moves && p.shift.Y == 0
 		if sideways {
-			copy(p.line, p.op.Source.row(p.source[:area.Dx()], op.Box, area.Min.X, y))
+			copy(p.line, op.Source.row(p.source[:area.Dx()], op.Box, area.Min.X, y))
 		}
 		for _, s := range spans {
 			var src []uint32
 			switch {
 			case sideways:
 				src = p.line[s.x0-area.Min.X : s.x1-area.Min.X]
-			case p.op.Source.Image != nil:
-				src = p.op.Source.row(p.source[:s.x1-s.x0], op.Box, s.x0, y)
+			case op.Source.Image != nil:
+				src = op.Source.row(p.source[:s.x1-s.x0], op.Box, s.x0, y)
 			}
 			p.span(y, s, src)
 		}
 	})
-	p.dst, p.op = nil, Op{} // a destroyed surface must not be kept alive from here
-	return p.changed
 }
 
 // reach returns the part of dst that op can touch.
@@ -185,7 +211,7 @@ func (p *Painter) span(y int, s span, src []uint32) {
 func (p *Painter) combine(x, y int, src, brush []uint32, coverage []uint8) {
 	op, format := &p.op, p.dst.Format
 	old, out := p.dst.Row(y)[x:][:len(src)], p.out[:len(src)]
-	result := out
+	result, blank := out, run{}
 	switch {
 	case op.Mode == Over:
 		blend(out, src, old, coverage, op.Alpha, format != XRGB || op.KeepAlpha)
@@ -201,6 +227,9 @@ func (p *Painter) combine(x, y int, src, brush []uint32, coverage []uint8) {
 		result = src
 	case op.Rop == RopBrush:
 		result = brush
+		if op.Brush.Pattern == nil {
+			blank = run{int16(x), int16(x + len(src)), format.narrow(op.Brush.Color)}
+		}
 	default:
 		op.Rop.apply(out, brush, src, old)
 	}
@@ -210,5 +239,5 @@ func (p *Painter) combine(x, y int, src, brush []uint32, coverage []uint8) {
 		}
 		result = out
 	}
-	p.store(x, y, old, result)
+	p.store(x, y, result, blank)
 }

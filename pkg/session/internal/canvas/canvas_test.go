@@ -91,10 +91,10 @@ func (d dice) coordinate() int {
 	if d.IntN(30) == 0 {
 		return int(int32(d.Uint32()))
 	}
-	return d.IntN(100) - 10
+	return d.IntN(200) - 20
 }
 
-func (d dice) point() image.Point { return image.Pt(d.coordinate(), d.coordinate()/4) }
+func (d dice) point() image.Point { return image.Pt(d.coordinate(), d.coordinate()/8) }
 
 func (d dice) rect() image.Rectangle { return image.Rectangle{Min: d.point(), Max: d.point()}.Canon() }
 
@@ -102,7 +102,7 @@ func (d dice) yes() bool { return d.IntN(2) == 0 }
 
 // picture is sometimes nearly plain, so that changes are few and their box is small.
 func (d dice) picture(format Format) *pixel.Image {
-	m, rarity := pixel.New(1+d.IntN(90), 1+d.IntN(20)), 1+d.IntN(2)*150
+	m, rarity := pixel.New(1+d.IntN(200), 1+d.IntN(20)), 1+d.IntN(2)*150
 	for i := range m.Pix {
 		if d.IntN(rarity) == 0 {
 			m.Pix[i] = format.narrow(d.Uint32() << (24 * d.IntN(2)))
@@ -134,21 +134,38 @@ func (d dice) op(dst *Surface) Op {
 	return op
 }
 
+// terminalOp fills or scrolls, in few colours, so that blank runs meet.
+func (d dice) terminalOp(dst *Surface) Op {
+	op := Op{Box: d.rect(), Rop: RopBrush, Brush: Brush{Color: uint32(d.IntN(2)) * 0x80818283}}
+	if d.yes() {
+		op.Box = dst.Bounds().Inset(d.IntN(3))
+	}
+	if d.yes() {
+		op.Rop, op.Source = RopSource, Source{Image: dst.Image, Area: op.Box.Add(image.Pt(d.IntN(9)-4, d.IntN(5)-2))}
+	}
+	return op
+}
+
 func checkPaint(t *testing.T, p *Painter, seed uint64) {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	format := []Format{XRGB, XRGB, XRGB, ARGB, RGB555, RGB565, A8, A1}[d.IntN(8)]
-	dst := &Surface{d.picture(format), format}
+	dst := &Surface{Image: d.picture(format), Format: format}
 	dst.Alpha = format.HasAlpha()
-	op := d.op(dst)
-	want, wantBox := plainPaint(dst, op)
-	if box := p.Paint(dst, &op); box != wantBox || !slices.Equal(dst.Pix, want.Pix) {
-		t.Fatalf("seed %d: changed %v, want %v; same pixels: %t\n%+v", seed, box, wantBox, slices.Equal(dst.Pix, want.Pix), op)
+	for range 12 {
+		op := d.op(dst)
+		if d.IntN(4) > 0 {
+			op = d.terminalOp(dst)
+		}
+		want, wantBox := plainPaint(dst, op)
+		if box := p.Paint(dst, &op); box != wantBox || !slices.Equal(dst.Pix, want.Pix) {
+			t.Fatalf("seed %d: changed %v, want %v; same pixels: %t\n%+v", seed, box, wantBox, slices.Equal(dst.Pix, want.Pix), op)
+		}
 	}
 }
 
 func TestPaintEqualsItsPlainTwin(t *testing.T) {
 	var p Painter
-	for seed := range uint64(4000) {
+	for seed := range uint64(800) {
 		checkPaint(t, &p, seed)
 	}
 }
@@ -190,7 +207,7 @@ func FuzzStroke(f *testing.F) {
 }
 
 func BenchmarkPaint(b *testing.B) {
-	dst := &Surface{pixel.New(1920, 1080), XRGB}
+	dst := &Surface{Image: pixel.New(1920, 1080), Format: XRGB}
 	var frames [2]*pixel.Image
 	for i := range frames {
 		frames[i] = pixel.New(1920, 1080)

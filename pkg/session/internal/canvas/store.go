@@ -7,34 +7,97 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
-// store copies row over old, which starts at x, y, and widens the box of what changed.
+// blit is the pipeline cut short for the commonest command, a plain copy of one rectangle.
+func (p *Painter) blit(area image.Rectangle) {
+	src, dst, shift := p.op.Source.Image, p.dst, p.shift
+	x, width, height := area.Min.X, area.Dx(), area.Dy()
+	y, step := area.Min.Y, 1
+	if src == dst.Image && shift.Y < 0 {
+		y, step = area.Max.Y-1, -1
+	}
+	source := func(y int) []uint32 { return src.Pix[(y+shift.Y)*src.Stride+x+shift.X:][:width] }
+	// A change near the far end lets the rows before it be copied with less comparing.
+	for back := 1; back < height; back *= 2 {
+		if far := y + step*(height-back); p.findChange(x, far, dst.Row(far)[x:][:width], source(far)) {
+			break
+		}
+	}
+	for range height {
+		var blank run
+		if src == dst.Image {
+			blank = dst.blankOf(y+shift.Y).within(span{x, x + width}, -shift.X)
+		}
+		p.store(x, y, source(y), blank)
+		y += step
+	}
+}
+
+// store copies row over the surface from x, y. blank is a part of row that is known to be of
+// one colour, or empty. Where the surface is known to have that colour too, no pixel is touched.
+func (p *Painter) store(x, y int, row []uint32, blank run) {
+	old := p.dst.Row(y)[x:][:len(row)]
+	if skip := p.dst.blankOf(y).shared(blank); skip.width() > 0 {
+		from, to := int(skip.x0)-x, int(skip.x1)-x
+		if from > 0 {
+			p.overwrite(x, y, old[:from], row[:from])
+		}
+		if to < len(row) {
+			p.overwrite(x+to, y, old[to:], row[to:])
+		}
+	} else {
+		p.overwrite(x, y, old, row)
+	}
+	p.dst.noteBlank(y, span{x, x + len(row)}, blank)
+}
+
+// overwrite makes old, which starts at x, y, equal to row, and widens the box of what changed.
 // The spare byte of an opaque surface is stored, since a later blend may read it, but is no change.
-func (p *Painter) store(x, y int, old, row []uint32) {
-	if same(old, row) {
-		return
+func (p *Painter) overwrite(x, y int, old, row []uint32) {
+	box := &p.changed
+	if y < box.Min.Y || y >= box.Max.Y {
+		if same(old, row) {
+			return
+		}
+		if !p.findChange(x, y, old, row) {
+			copy(old, row)
+			return
+		}
 	}
-	seen := uint32(pixel.RGB)
-	if p.dst.Alpha {
-		seen |= opaque
+	// The box spans this row now, so only the columns to either side of it need a look.
+	if n := min(box.Min.X-x, len(row)); n > 0 && !same(old[:n], row[:n]) {
+		if i := firstChange(old[:n], row[:n], p.seen); i < n {
+			box.Min.X = x + i
+		}
 	}
-	if first := firstChange(old, row, seen); first < len(row) {
-		// Columns that the box spans already need no search.
-		known := min(max(first+1, p.changed.Max.X-x), len(row))
-		end := known + lastChange(old[known:], row[known:], seen)
-		p.changed = p.changed.Union(image.Rect(x+first, y, x+end, y+1))
+	if n := max(box.Max.X-x, 0); n < len(row) {
+		if same(old[n:], row[n:]) {
+			row = row[:n]
+		} else if i := lastChange(old[n:], row[n:], p.seen); i > 0 {
+			box.Max.X = x + n + i
+		}
 	}
 	copy(old, row)
 }
 
-// stretch is the number of pixels that are passed over at once where nothing differs.
-const stretch = 32
+// findChange takes the first pixel that would change into the box, if there is one.
+func (p *Painter) findChange(x, y int, old, row []uint32) bool {
+	i := firstChange(old, row, p.seen)
+	if i < len(row) {
+		p.changed = p.changed.Union(image.Rectangle{Min: image.Pt(x+i, y), Max: image.Pt(x+i+1, y+1)})
+	}
+	return i < len(row)
+}
+
+// stride is the number of pixels that a search passes over at once.
+const stride = 32
 
 func same(a, b []uint32) bool { return bytes.Equal(pixel.Bytes(a), pixel.Bytes(b)) }
 
-// firstChange returns the index of the first pixel that differs, or the length.
+// firstChange returns the index of the first pixel that differs in the bits that are seen, or the length.
 func firstChange(a, b []uint32, seen uint32) int {
+	b = b[:len(a)]
 	for i := 0; i < len(a); {
-		end := min(i+stretch, len(a))
+		end := min(i+stride, len(a))
 		if same(a[i:end], b[i:end]) {
 			i = end
 		}
@@ -47,10 +110,11 @@ func firstChange(a, b []uint32, seen uint32) int {
 	return len(a)
 }
 
-// lastChange returns the index after the last pixel that differs, or zero.
+// lastChange returns the index after the last such pixel, or zero.
 func lastChange(a, b []uint32, seen uint32) int {
+	b = b[:len(a)]
 	for i := len(a); i > 0; {
-		start := max(i-stretch, 0)
+		start := max(i-stride, 0)
 		if same(a[start:i], b[start:i]) {
 			i = start
 		}
@@ -80,7 +144,7 @@ func (p *Painter) PaintBoth(dst *Surface, back, front *Op) image.Rectangle {
 	p.Paint(dst, front)
 	p.dst, p.changed = dst, image.Rectangle{}
 	for y := range view.Height {
-		p.store(area.Min.X, area.Min.Y+y, p.before[y*view.Width:][:view.Width], view.Row(y))
+		p.overwrite(area.Min.X, area.Min.Y+y, p.before[y*view.Width:][:view.Width], view.Row(y))
 	}
 	p.dst = nil
 	return p.changed

@@ -22,10 +22,12 @@ const (
 
 const opaque = 0xff << 24
 
-// Surface is a picture that can be drawn on.
+// Surface is a picture that can be drawn on. Only a [Painter] may write to its pixels.
 type Surface struct {
 	*pixel.Image
 	Format Format
+
+	blanks []run // for each row, or nil
 }
 
 // Check refuses a number that is no format.

@@ -54,6 +54,7 @@ var workloads = []struct {
 
 // BenchmarkAgainstSpiceGTK replays one recording over TCP to spicectl and to spice-gtk in turn.
 // It reports the median CPU time of each whole process, from the first message to the last.
+// The floor is spicectl receiving the same bytes as messages that it ignores.
 func BenchmarkAgainstSpiceGTK(b *testing.B) {
 	lab.Need(b, "spicy-stats")
 	program := filepath.Join(b.TempDir(), "spicectl")
@@ -63,25 +64,34 @@ func BenchmarkAgainstSpiceGTK(b *testing.B) {
 	for _, w := range workloads {
 		for _, name := range []string{"lz4", "lz", "glz", "quic", "off"} {
 			b.Run(w.name+"/"+name, func(b *testing.B) {
-				messages := w.record(b, Options{Compression: must(ParseCompression(name))(b)})
-				var ours, theirs []float64
-				for b.Loop() {
-					ours = append(ours, replayTo(b, messages, func(g *guest.Guest) *exec.Cmd {
-						return exec.Command(program, "--direct", g.Addr(), "--headless", "--control-socket", lab.SocketPath(b))
-					}))
-					theirs = append(theirs, replayTo(b, messages, func(g *guest.Guest) *exec.Cmd {
-						return exec.Command("spicy-stats", "--uri", g.URL())
-					}))
-				}
-				median := func(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(float64(len(messages)), "messages")
-				b.ReportMetric(median(ours), "spicectl-ms")
-				b.ReportMetric(median(theirs), "spice-gtk-ms")
-				b.ReportMetric(median(ours)/median(theirs), "ratio")
+				compareCPU(b, program, w.record(b, Options{Compression: must(ParseCompression(name))(b)}))
 			})
 		}
 	}
+}
+
+func compareCPU(b *testing.B, program string, messages []wire.Message) {
+	spicectl := func(g *guest.Guest) *exec.Cmd {
+		return exec.Command(program, "--direct", g.Addr(), "--headless", "--control-socket", lab.SocketPath(b))
+	}
+	spiceGTK := func(g *guest.Guest) *exec.Cmd { return exec.Command("spicy-stats", "--uri", g.URL()) }
+	ignored := slices.Clone(messages)
+	for i := range ignored {
+		ignored[i].Type = wire.DisplayQuality
+	}
+	var ours, theirs, floor []float64
+	for b.Loop() {
+		ours = append(ours, replayTo(b, messages, spicectl))
+		theirs = append(theirs, replayTo(b, messages, spiceGTK))
+		floor = append(floor, replayTo(b, ignored, spicectl))
+	}
+	median := func(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(messages)), "messages")
+	b.ReportMetric(median(ours), "spicectl-ms")
+	b.ReportMetric(median(theirs), "spice-gtk-ms")
+	b.ReportMetric(median(ours)/median(theirs), "ratio")
+	b.ReportMetric(median(floor), "floor-ms")
 }
 
 func replayTo(b *testing.B, messages []wire.Message, client func(*guest.Guest) *exec.Cmd) (milliseconds float64) {
