@@ -38,7 +38,6 @@ func goFile(name string) func(*model) ([]byte, error) {
 			"goField":   goField,
 			"isPointer": isPointer,
 			"signature": signature,
-			"payload":   payload,
 		}, m)
 		if err != nil {
 			return nil, err
@@ -57,14 +56,4 @@ func signature(v *schema.Verb) string {
 		results = "(" + name + "Result, error)"
 	}
 	return fmt.Sprintf("%s(ctx context.Context%s) %s", name, params, results)
-}
-
-// payload returns the name of the field that holds an object's bytes, if it has one.
-func payload(object *schema.Node) string {
-	for _, p := range object.Properties {
-		if p.Value.IsBytes() {
-			return p.Name
-		}
-	}
-	return ""
 }

@@ -75,6 +75,16 @@ func (n *Node) Nullable() bool { return slices.Contains(n.Type, "null") }
 // IsBytes reports whether the value is bytes in base64.
 func (n *Node) IsBytes() bool { return n.ContentEncoding == "base64" }
 
+// Payload returns the name of an object's field of bytes, if it has one.
+func (n *Node) Payload() string {
+	for _, p := range n.Properties {
+		if p.Value.IsBytes() {
+			return p.Name
+		}
+	}
+	return ""
+}
+
 // Requires reports whether an object must have the property.
 func (n *Node) Requires(name string) bool { return slices.Contains(n.Required, name) }
 
