@@ -62,7 +62,7 @@ func (c *Caller) Do(ctx context.Context, method string, params []byte, use func(
 		return run()
 	}
 	if err := outcome.Await(ctx, c, call.ID, run); err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	return use(call)
 }

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ func (s *seat) Open() dispatch.Handler {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.vacated = make(chan struct{})
-	s.release(control.Errorf(control.ErrCancelled, "a control-socket client took over"))
+	s.release(errors.New("a control-socket client took over"))
 	return seated{s.backend.Open(), s}
 }
 
