@@ -33,7 +33,7 @@ func report(err error) int {
 		return 0
 	}
 	fmt.Fprintln(os.Stderr, "spicectl:", printable(err.Error()))
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(usageError)) || errors.Is(err, control.ErrBadParams) {
 		return exitUsage
 	}
 	if errors.Is(err, control.ErrTimeout) {

@@ -20,6 +20,7 @@ type serveCmd struct {
 	Direct string `placeholder:"HOST:PORT[:TLS_PORT]" help:"The target, as an address."`
 
 	ControlSocket string `placeholder:"PATH" help:"Serve the control protocol on this Unix socket."`
+	HTTPSocket    string `name:"http-socket" placeholder:"PATH" help:"Serve HTTP on this Unix socket, for any number of readers."`
 	ExitWithFD    int    `name:"exit-with-fd" placeholder:"N" help:"Exit when this inherited pipe is closed, as when its parent dies."`
 
 	Cadence          bool    `help:"Press Space every 2 s."`
@@ -53,7 +54,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	config := daemon.Config{
 		Source: source, Connection: c.Connection, Log: log,
-		ControlSocket: c.ControlSocket, Cadence: c.Cadence, LatencyFile: c.LatencyFile,
+		ControlSocket: c.ControlSocket, HTTPSocket: c.HTTPSocket, Cadence: c.Cadence, LatencyFile: c.LatencyFile,
 	}
 	if c.PasteText != "" {
 		job, err := driver.PasteJob(c.PasteText, c.PasteCharDelayMs)

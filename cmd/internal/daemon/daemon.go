@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/spicectl/spicectl/pkg/control/driver"
+	"github.com/spicectl/spicectl/pkg/control/httpapi"
 	"github.com/spicectl/spicectl/pkg/control/server"
 	"github.com/spicectl/spicectl/pkg/session"
 	"github.com/spicectl/spicectl/pkg/session/input"
@@ -20,7 +21,10 @@ type Config struct {
 	Connection Connection
 	Log        *slog.Logger
 
-	ControlSocket string
+	ControlSocket, HTTPSocket string
+
+	OnReady   func()               // called once SPICE is connected
+	OnRequest func() (done func()) // see [httpapi.Face]
 
 	Cadence     bool
 	LatencyFile string
@@ -31,13 +35,17 @@ type Config struct {
 func Run(ctx context.Context, c Config) error {
 	// Whatever can fail here does so before SPICE is dialled, which would evict a viewer
 	// and spend a ticket.
-	var control *server.Listener
-	if c.ControlSocket != "" {
-		var err error
-		if control, err = server.Listen(c.ControlSocket); err != nil {
+	listeners := map[string]*server.Listener{}
+	for _, path := range []string{c.ControlSocket, c.HTTPSocket} {
+		if path == "" {
+			continue
+		}
+		l, err := server.Listen(path)
+		if err != nil {
 			return err
 		}
-		defer control.Close()
+		defer l.Close()
+		listeners[path] = l
 	}
 	latencies, err := createLatencyFile(c.LatencyFile)
 	if err != nil {
@@ -47,20 +55,27 @@ func Run(ctx context.Context, c Config) error {
 
 	options := c.Connection.Options(c.Log)
 	s := session.Start(c.Source, options.Session)
-	backend := driver.New(s, options.Driver)
+	face := httpapi.New(driver.New(s, options.Driver))
+	face.OnRequest = c.OnRequest
 	defer context.AfterFunc(ctx, s.Close)()
 
 	// The sockets outlast the session by a moment, so that its last events are written.
 	alive, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	if control != nil {
-		running.Go(func() { server.Serve(alive, control, backend, c.Log) })
+	if l := listeners[c.ControlSocket]; l != nil {
+		running.Go(func() { server.Serve(alive, l, face.SocketBackend(), c.Log) })
+	}
+	if l := listeners[c.HTTPSocket]; l != nil {
+		running.Go(func() { face.Serve(alive, l) })
 	}
 	if c.Cadence {
 		running.Go(func() { cadence(alive, s, latencies, c.Log) })
 	}
 	if c.Paste != nil {
 		running.Go(func() { pasteOnce(alive, s, *c.Paste, c.Log) })
+	}
+	if c.OnReady != nil && s.Ready(ctx) == nil {
+		c.OnReady()
 	}
 	<-s.Done()
 	end(cmp.Or(s.Status().Reason, session.ErrEnded))

@@ -18,11 +18,31 @@ type Connection struct {
 	HostSubject    string `placeholder:"SUBJECT" help:"Subject that the server's certificate must have."`
 	AllowPlaintext bool   `help:"Send the ticket without TLS on a channel where the server refuses TLS."`
 
-	Lossy                bool   `help:"Behave as an ordinary viewer: less bandwidth, but pixels may be inexact."`
-	PreferredCompression string `placeholder:"NAME" help:"off, auto-glz, auto-lz, quic, glz, lz or lz4."`
-	Monitors             int    `default:"1" help:"Monitors to ask the guest agent for."`
-	Reconnect            bool   `help:"Connect again when the connection is lost, and follow a live migration."`
-	Layout               string `default:"us" placeholder:"NAME" help:"The guest's keyboard layout, for type_text and press: us, gb, de, fr, es, it, se, ch, br or jp."`
+	Behaviour
+}
+
+// Behaviour is the flags that tune a session without choosing its console. None is secret.
+type Behaviour struct {
+	Lossy                bool   `json:"lossy,omitzero" help:"Behave as an ordinary viewer: less bandwidth, but pixels may be inexact."`
+	PreferredCompression string `json:"preferred_compression,omitzero" placeholder:"NAME" help:"off, auto-glz, auto-lz, quic, glz, lz or lz4."`
+	Monitors             int    `json:"monitors,omitzero" placeholder:"N" help:"Monitors to ask the guest agent for (1)."`
+	Reconnect            bool   `json:"reconnect,omitzero" help:"Connect again when the connection is lost, and follow a live migration."`
+	Layout               string `json:"layout,omitzero" placeholder:"NAME" help:"The guest's keyboard layout, for type_text and press: us (the default), gb, de, fr, es, it, se, ch, br or jp."`
+}
+
+// Conflict names a flag that b sets and that a running daemon has otherwise, if there is one.
+func (b Behaviour) Conflict(running Behaviour) string {
+	switch {
+	case b.Lossy && !running.Lossy:
+		return "--lossy"
+	case b.PreferredCompression != "" && b.PreferredCompression != running.PreferredCompression:
+		return "--preferred-compression"
+	case b.Monitors != 0 && b.Monitors != max(running.Monitors, 1):
+		return "--monitors"
+	case b.Reconnect && !running.Reconnect:
+		return "--reconnect"
+	}
+	return "" // a command passes its layout to the verb
 }
 
 // Overrides returns the flags that replace what a target says.

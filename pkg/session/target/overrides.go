@@ -26,6 +26,9 @@ type Overrides struct {
 	HostSubject string
 	// Stdin is what "-" reads. Nil means os.Stdin.
 	Stdin io.Reader
+	// Piped, if not nil, collects by path the text of each input that can be read only once,
+	// and serves it from then on. With a copy of it another process opens the same console.
+	Piped map[string]string
 }
 
 // overrides is Overrides once checked.
@@ -42,10 +45,10 @@ func (o Overrides) prepare() (*overrides, error) {
 	}
 	p := &overrides{Overrides: o}
 	if o.PasswordFile != "" {
-		p.password = &input{path: o.PasswordFile, stdin: o.Stdin}
+		p.password = o.input(o.PasswordFile)
 	}
 	if o.CAFile != "" {
-		p.ca = &input{path: o.CAFile, stdin: o.Stdin}
+		p.ca = o.input(o.CAFile)
 	}
 	if o.Proxy != "" && o.Proxy != "none" {
 		var err error
@@ -103,9 +106,23 @@ func (o *overrides) reopenable() bool {
 type input struct {
 	path  string
 	stdin io.Reader
+	keep  func(text string)
 
 	mu   sync.Mutex
 	kept *Secret
+}
+
+func (o Overrides) input(path string) *input {
+	in := &input{path: path, stdin: o.Stdin}
+	if text, ok := o.Piped[path]; ok {
+		in.kept = new(NewSecret(text))
+	}
+	in.keep = func(text string) {
+		if in.kept = new(NewSecret(text)); o.Piped != nil {
+			o.Piped[path] = text
+		}
+	}
+	return in
 }
 
 func (in *input) read() (string, error) {
@@ -125,7 +142,7 @@ func (in *input) read() (string, error) {
 	}
 	text, err := readText(r)
 	if err == nil && !in.repeatable() {
-		in.kept = new(NewSecret(text))
+		in.keep(text)
 	}
 	return text, withoutPath(err)
 }

@@ -67,7 +67,7 @@ func Parse(arg string, o Overrides) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{path: arg, stdin: p.Stdin}
+	in := p.input(arg)
 	if arg == "-" {
 		if o.PasswordFile == "-" || o.CAFile == "-" {
 			return nil, errors.New("standard input can hold the target or another file, not both")
