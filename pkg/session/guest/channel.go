@@ -160,6 +160,7 @@ func (c *Channel) serve() {
 	for {
 		m, err := c.framer.Read()
 		if err != nil {
+			c.linger()
 			return
 		}
 		done := c.guest.change()
@@ -172,6 +173,14 @@ func (c *Channel) serve() {
 			hook()
 		}
 	}
+}
+
+// linger lets the inputs channel finish before the end of the main one closes it. A client
+// closes both at once, and its last keys must count whichever reader runs first.
+func (c *Channel) linger() {
+	ctx, cancel := context.WithTimeout(c.guest.ctx, time.Second)
+	defer cancel()
+	_ = c.guest.wait(ctx, "", func() bool { return c.ID != Main || c.closed || c.guest.channels[Inputs] == nil })
 }
 
 func (c *Channel) announce() {
@@ -213,8 +222,8 @@ func (c *Channel) handle(m Message) (hook func(), err error) {
 	return hook, r.Err()
 }
 
+// write leaves a dead socket for the reader to close, which may still have keys to take from it.
 func (c *Channel) write() {
-	defer c.Close()
 	for {
 		m, ok := c.next()
 		if !ok || c.framer.Send(m.Type, m.Body) != nil {

@@ -190,7 +190,7 @@ func TestClipboardAndResizeThroughTheAgent(t *testing.T) {
 		g.AttachAgent()
 		lab.Check(t, g.WaitAgent(patient(t)))
 		long := strings.Repeat(fmt.Sprint("é", round), 100_000)
-		lab.Check(t, s.SetClipboard(long))
+		lab.Check(t, s.SetClipboard(patient(t), long))
 		if got, err := g.Paste(patient(t)); got != long {
 			t.Fatalf("the guest pasted %d bytes, %v", len(got), err)
 		}

@@ -156,3 +156,18 @@ func TestRawMessagesGoBothWays(t *testing.T) {
 		t.Errorf("the guest received %v", got)
 	}
 }
+
+func TestKeysSentBeforeLeavingAllCount(t *testing.T) {
+	g := guest.New(t, guest.Options{NoEcho: true})
+	main, inputs := open(t, g, guest.Main), open(t, g, guest.Inputs)
+	inputs.expect(1)
+	for range 1000 {
+		inputs.send(wire.InputsKeyScancode, []byte{0x1E, 0x9E})
+	}
+	main.Close()
+	inputs.Close()
+	lab.Check(t, g.WaitNoClient(patient(t)))
+	if got := len(g.Keys()); got != 2000 {
+		t.Errorf("%d of 2000 bytes", got)
+	}
+}
