@@ -56,7 +56,7 @@ func Run(ctx context.Context, out io.Writer, output string) error {
 	if err != nil {
 		return err
 	}
-	shot, err := drive(ctx, &transcript{Conn: conn, out: out}, g)
+	shot, err := drive(ctx, &transcript{Conn: conn, out: out})
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func Run(ctx context.Context, out io.Writer, output string) error {
 	return nil
 }
 
-func drive(ctx context.Context, conn net.Conn, g *guest.Guest) (shot control.ScreenshotResult, err error) {
+func drive(ctx context.Context, conn net.Conn) (shot control.ScreenshotResult, err error) {
 	vm, err := control.Handshake(ctx, conn)
 	if err != nil {
 		return shot, err
@@ -76,14 +76,7 @@ func drive(ctx context.Context, conn net.Conn, g *guest.Guest) (shot control.Scr
 	if _, err := vm.TypeText(ctx, control.TypeTextParams{Text: Greeting}); err != nil {
 		return shot, err
 	}
-	// A real guest gives no such sign, and wait_still stands in its place.
-	if _, err := g.WaitText(ctx, len(Greeting)); err != nil {
-		return shot, err
-	}
-	if err := g.Display(0).Sync(ctx); err != nil {
-		return shot, err
-	}
-	if _, err := vm.Status(ctx); err != nil {
+	if _, err := vm.WaitStill(ctx, control.WaitStillParams{}); err != nil {
 		return shot, err
 	}
 	return vm.Screenshot(ctx, control.ScreenshotParams{})
