@@ -24,6 +24,7 @@ const (
 	MinInterval = 200 * time.Millisecond
 
 	maxConnecting = 32              // at once, so that a fleet's first frames do not all arrive together
+	straggling    = 2 * time.Second // with no new connection, after which the others begin
 	maxUnanswered = 3               // timeouts, with no answer ever, after which a target is given up
 	grace         = 2 * time.Second // for the probe that is under way at an interrupt
 )
@@ -73,6 +74,7 @@ type Run struct {
 func Measure(ctx context.Context, targets []Target, c Config) *Run {
 	r := &Run{Config: c, Started: time.Now(), Series: make([]Series, len(targets))}
 	connecting := make(chan struct{}, maxConnecting)
+	dialled, begin := make(chan struct{}, len(targets)), make(chan struct{})
 	var running sync.WaitGroup
 	for i, target := range targets {
 		running.Go(func() {
@@ -81,18 +83,34 @@ func Measure(ctx context.Context, targets []Target, c Config) *Run {
 			connecting <- struct{}{}
 			client, err := target.Dial(ctx)
 			<-connecting
+			dialled <- struct{}{}
 			if err != nil && ctx.Err() != nil {
 				err = errors.New("interrupted while connecting")
 			}
 			if s.Err = err; err == nil {
 				defer client.Close()
+				<-begin
 				s.Err = r.measure(ctx, client, s)
 			}
 		})
 	}
+	awaitFleet(dialled, len(targets))
+	close(begin)
 	running.Wait()
 	r.Took, r.Interrupted = time.Since(r.Started), ctx.Err() != nil
 	return r
+}
+
+// awaitFleet waits until connecting is over, since that work would be measured as latency.
+// Targets that hang cost nothing, and are not waited for.
+func awaitFleet(dialled <-chan struct{}, targets int) {
+	for range targets {
+		select {
+		case <-dialled:
+		case <-time.After(straggling):
+			return
+		}
+	}
 }
 
 func (r *Run) measure(ctx context.Context, client *control.Client, s *Series) error {
@@ -111,7 +129,8 @@ func (r *Run) measure(ctx context.Context, client *control.Client, s *Series) er
 	listening.Go(func() {
 		for event, err := trips.Next(calls); err == nil; event, err = trips.Next(calls) {
 			if e, ok := event.(control.LatencyEvent); ok {
-				s.RoundTrips = append(s.RoundTrips, Probe{At: time.Since(r.Started), Took: fromMs(e.SampleMs)})
+				took := fromMs(e.SampleMs)
+				s.RoundTrips = append(s.RoundTrips, Probe{At: max(0, time.Since(r.Started)-took), Took: took})
 			}
 		}
 	})

@@ -186,3 +186,16 @@ func TestAnInterruptKeepsWhatWasMeasured(t *testing.T) {
 		t.Errorf("the stall at the end is hidden: %+v", s.Targets[1])
 	}
 }
+
+func TestProbesWaitForTheFleetButNotForATargetThatHangs(t *testing.T) {
+	after := func(d time.Duration) Target {
+		return Target{Dial: func(ctx context.Context) (*control.Client, error) {
+			time.Sleep(d)
+			return always(ms).target().Dial(ctx)
+		}}
+	}
+	run := measure(t, config(1), lost, after(0), after(1500*ms), after(3*time.Second), after(time.Minute))
+	if first := run.Series[0].Probes[0].At; first < 3*time.Second || first > 7*time.Second {
+		t.Errorf("the first sample was at %v", first)
+	}
+}
