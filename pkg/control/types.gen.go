@@ -700,6 +700,7 @@ type ScrollResult struct {
 type SendKeyParams struct {
 	// The AT set 1 make code, with an E0 prefix in the high byte: 28 is Enter and
 	// 57419 (0xE04B) is Left. 331 (0x14B) is Left too. No other high byte is allowed.
+	// A code with the break bit (0x80) is a release in any `state`.
 	Scancode uint16 `json:"scancode"`
 
 	// Whether the key goes down, comes up, or does both.

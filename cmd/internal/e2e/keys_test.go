@@ -137,6 +137,11 @@ func TestKeyBytes(t *testing.T) {
 	pressKeys(t, client, "pause")
 	tape.expect(t, "E1 1D 45 E1 9D C5")
 
+	for _, scancode := range []uint16{0x2A, 0xAA} {
+		lab.Check(t, client.SendKey(t.Context(), control.SendKeyParams{Scancode: scancode, State: "down"}))
+	}
+	tape.expect(t, "2A AA")
+
 	// Nothing of a refused request is sent.
 	_, err := client.Press(t.Context(), control.PressParams{Keys: "a ctrl+entr"})
 	expectRefusal(t, err, control.ErrUnknownKey, `"enter"`)

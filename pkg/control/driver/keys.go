@@ -20,6 +20,9 @@ func (c *client) SendKey(_ context.Context, p control.SendKeyParams) error {
 	if err != nil {
 		return control.Errorf(control.ErrBadParams, "params.scancode: %v", err)
 	}
+	if p.Scancode&keymap.BreakBit != 0 { // Ryll passes the byte on, and to a guest it is a release
+		p.State = control.KeyStateUp
+	}
 	_, err = c.owner.Submit(keyJobs[p.State](key), nil)
 	return err
 }

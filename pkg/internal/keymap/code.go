@@ -25,15 +25,15 @@ const (
 	RightMeta  Code = 0xE05C
 )
 
-const (
-	extended = 0xE0
-	breakBit = 0x80
-)
+// BreakBit turns a key's last byte into its release.
+const BreakBit = 0x80
+
+const extended = 0xE0
 
 // FromScancode returns the key that a client means by a scancode. The prefix may be
 // written E0 or 01, and a break bit is ignored.
 func FromScancode(scancode uint16) (Code, error) {
-	key := Code(scancode & 0xFF &^ breakBit)
+	key := Code(scancode & 0xFF &^ BreakBit)
 	switch prefix := scancode >> 8; {
 	case prefix != 0 && prefix != 1 && prefix != extended:
 		return 0, fmt.Errorf("the high byte must be 0x00, or 0xE0 or 0x01 for an extended key, not 0x%02X", prefix)
@@ -55,7 +55,7 @@ func (c Code) Append(b []byte, down bool) []byte {
 	if down {
 		return append(b, byte(c))
 	}
-	return append(b, byte(c)|breakBit)
+	return append(b, byte(c)|BreakBit)
 }
 
 // Len returns the number of bytes that Append appends.

@@ -18,7 +18,8 @@ func (q *Queue) pumpAndUnlock() {
 		return
 	}
 	q.pumping = true
-	for q.report() || q.advance() {
+	for more := true; more; {
+		more = q.report() || q.advance()
 	}
 	q.pumping = false
 }

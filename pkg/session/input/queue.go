@@ -241,7 +241,7 @@ func (q *Queue) Barrier() <-chan struct{} {
 		return passed
 	}
 	serial := q.tickets[len(q.tickets)-1].serial
-	// Barriers behind jobs that have since been dropped all mean the same as this one.
+	// Callers share a barrier, also one whose last job has since been dropped.
 	if n := len(q.barriers); n == 0 || q.barriers[n-1].serial < serial {
 		q.barriers = append(q.barriers, barrier{serial, make(chan struct{})})
 	}

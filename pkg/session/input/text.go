@@ -7,7 +7,7 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
-// DefaultPace, as the delay of a Text, types at the pace that every keyboard can take.
+// DefaultPace is the delay of a Text that types at the pace that every keyboard can take.
 const DefaultPace time.Duration = -1
 
 // Text types text on a guest that is set to the layout. The text is checked whole: the only

@@ -1488,10 +1488,13 @@ class Verbs(Caller):
 
         Args:
             scancode: The AT set 1 make code, with an E0 prefix in the high byte: 28 is Enter and
-                57419 (0xE04B) is Left. 331 (0x14B) is Left too. No other high byte is allowed.
+                57419 (0xE04B) is Left. 331 (0x14B) is Left too. No other high byte is allowed. A
+                code with the break bit (0x80) is a release in any `state`.
             state: Whether the key goes down, comes up, or does both.
 
         Raises:
+            BadParamsError: The low byte is no key: it is 0x00 or 0x60 to 0x62, with or without the
+                break bit.
             BadStateError: `state` is another string.
             QueueFullError: The input queue is full.
         """
@@ -2156,10 +2159,13 @@ class AsyncVerbs(AsyncCaller):
 
         Args:
             scancode: The AT set 1 make code, with an E0 prefix in the high byte: 28 is Enter and
-                57419 (0xE04B) is Left. 331 (0x14B) is Left too. No other high byte is allowed.
+                57419 (0xE04B) is Left. 331 (0x14B) is Left too. No other high byte is allowed. A
+                code with the break bit (0x80) is a release in any `state`.
             state: Whether the key goes down, comes up, or does both.
 
         Raises:
+            BadParamsError: The low byte is no key: it is 0x00 or 0x60 to 0x62, with or without the
+                break bit.
             BadStateError: `state` is another string.
             QueueFullError: The input queue is full.
         """
