@@ -37,6 +37,8 @@ func goFile(name string) func(*model) ([]byte, error) {
 			"goType":    goType,
 			"goField":   goField,
 			"isPointer": isPointer,
+			"fieldList": fieldList,
+			"read":      readExpression,
 			"signature": signature,
 		}, m)
 		if err != nil {

@@ -143,14 +143,17 @@ func (l *linter) value(path string, n *schema.Node) {
 // param checks what holds only for values that clients send.
 func (l *linter) param(v *schema.Verb, path string, n *schema.Node) {
 	l.need(n.Kind() != "array" || n.MaxItems != nil, "%s is a list without maxItems", path)
-	l.need(n.Values == nil, "%s is a map, which params may not hold", path)
+	l.need(n.Values == nil && n.Kind() != "id", "%s is a map or an id, which params may not hold", path)
+	l.need(n.Items == nil || !n.Items.Nullable(), "%s is a list that may hold null", path)
+	l.need(n.AnyOf == nil || n.Kind() == "integer", "%s has ranges, but is not an integer", path)
 	for _, p := range n.Properties {
 		l.need(n.Requires(p.Name) != p.Value.Nullable(), "%s.%s must be required or accept null, and not both", path, p.Name)
 	}
 	if n.Default != nil && strings.Count(path, ".") == 1 {
 		l.valid("the default of "+path, v.ParamsRef()+"/properties/"+strings.TrimPrefix(path, "params."), n.Default)
 	}
-	for _, code := range n.Errors {
+	for keyword, code := range n.Errors {
+		l.need(keyword == "enum", "%s has an x-error for %s, and only enum may have one", path, keyword)
 		l.need(v.Errors.Get(code) != "", "%s gives %s, which is not in x-errors", path, code)
 	}
 	for _, level := range n.Levels {

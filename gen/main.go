@@ -23,6 +23,7 @@ var outputs = map[string]func(*model) ([]byte, error){
 	"pkg/control/api.gen.go":                    goFile("api"),
 	"pkg/control/client.gen.go":                 goFile("client"),
 	"pkg/control/types.gen_test.go":             goFile("types_test"),
+	"pkg/control/dispatch/params.gen.go":        goFile("params"),
 	"pkg/control/dispatch/table.gen.go":         goFile("table"),
 }
 

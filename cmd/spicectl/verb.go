@@ -17,7 +17,6 @@ import (
 
 	"github.com/spicectl/spicectl/cmd/internal/verbcli"
 	"github.com/spicectl/spicectl/pkg/control"
-	"github.com/spicectl/spicectl/pkg/control/dispatch"
 	"github.com/spicectl/spicectl/schema"
 )
 
@@ -37,8 +36,8 @@ type verbCmd struct {
 // verbCommands lays out a command for each of the names that is a session's verb.
 func verbCommands(names ...string) (commands []kong.Option) {
 	for _, name := range names {
-		if v, err := dispatch.Lookup(name); err == nil && v.Effect != schema.Connection {
-			commands = append(commands, verbCommand(v.Schema()))
+		if v, err := schema.LoadVerb(schema.FS, name); err == nil && v.Effect != schema.Connection {
+			commands = append(commands, verbCommand(v))
 		}
 	}
 	return commands

@@ -57,11 +57,6 @@ func (v *Validator) JSON(ref string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	return v.Value(ref, value)
-}
-
-// Value is JSON for a decoded value, whose numbers come from [Number].
-func (v *Validator) Value(ref string, value any) error {
 	s, err := v.compile(ref)
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 
 	"github.com/spicectl/spicectl/pkg/control"
 	"github.com/spicectl/spicectl/schema"
@@ -18,9 +17,6 @@ type Verb struct {
 	invoke       func(ctx context.Context, h Handler, params []byte) (result any, err error)
 	payloadField string // the result's field of bytes, if it has one
 	payload      func(result any) *[]byte
-
-	load sync.Once
-	spec *schema.Verb
 }
 
 // Call is one request, from its start until its reply is written.
@@ -65,11 +61,8 @@ func (c *Call) Stream(size int, from io.WriterTo) { c.payloadSize, c.payload = s
 // reply and calls [Call.Replied]. params are not used after a Detach.
 func (c *Call) Run(ctx context.Context, h Handler, v *Verb, params []byte) {
 	c.verb = v
-	params, err := v.check(params)
-	if err == nil {
-		c.result, err = v.invoke(context.WithValue(ctx, callKey{}, c), h, params)
-	}
-	if err == nil {
+	var err error
+	if c.result, err = v.invoke(context.WithValue(ctx, callKey{}, c), h, params); err == nil {
 		return
 	}
 	if coded, ok := errors.AsType[*control.Error](err); ok {

@@ -2,177 +2,152 @@ package dispatch
 
 import (
 	"bytes"
-	stdjson "encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
+	"iter"
+	"math/bits"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/spicectl/spicectl/pkg/control"
-	"github.com/spicectl/spicectl/schema"
-	"github.com/spicectl/spicectl/schema/validate"
 )
 
-var judge = validate.New(schema.FS)
-
-// anyNames leaves repeated names to paramReader, which minds only the known ones.
-// Remembering every name of a huge line would cost many times its size.
-var anyNames = jsontext.AllowDuplicateNames(true)
-
-// Schema returns the verb's schema, which is read on first use.
-func (v *Verb) Schema() *schema.Verb {
-	v.load.Do(func() {
-		var err error
-		if v.spec, err = schema.LoadVerb(schema.FS, v.Name); err != nil {
-			panic(err) // the table was generated from this very file
-		}
-	})
-	return v.spec
+// reader checks and decodes params in one pass, as params.gen.go directs. It skips what
+// the schema does not describe, so a huge line costs no more memory than itself. A
+// general validator took half of a request's time; it judges this one in the tests.
+//
+// After a fault every value reads as zero and every loop ends.
+type reader struct {
+	dec     jsontext.Decoder
+	text    bytes.Buffer
+	fault   *control.Error
+	special *control.Error // a fault with a code of its own, which any other outranks
 }
 
-// check validates params, and returns them in a form that decodes.
-func (v *Verb) check(params []byte) ([]byte, error) {
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+// readParams has read take a verb's params, which are JSON or nil.
+func readParams[P any](params []byte, read func(*reader) P) (P, error) {
 	if len(params) == 0 || string(params) == "null" {
 		params = []byte("{}")
 	}
-	spec := v.Schema()
-	r := paramReader{dec: jsontext.NewDecoder(bytes.NewBuffer(params), anyNames)}
-	value, err := r.read(spec.Params)
-	if err != nil {
-		return nil, badParams(r.dec.StackPointer(), err)
-	}
+	r := readers.Get().(*reader)
+	r.reset(params)
+	defer readers.Put(r)
+	defer r.reset(nil)
+
+	p := read(r)
 	if _, err := r.dec.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, badParams("", errors.New("must be one JSON object and nothing more"))
+		r.fail("must be one JSON object and nothing more")
 	}
-	if err := judge.Value(spec.ParamsRef(), value); err != nil {
-		return nil, refusal(spec.Params, err)
+	if fault := cmp.Or(r.fault, r.special); fault != nil {
+		return p, fault
 	}
-	if r.respelt {
-		return stdjson.Marshal(value)
-	}
-	return params, nil
+	return p, nil
 }
 
-func badParams(at jsontext.Pointer, cause error) error {
-	field := strings.Join(append([]string{"params"}, slices.Collect(at.Tokens())...), ".")
-	return control.Errorf(control.ErrBadParams, "%.200s: %v", field, cause)
+func (r *reader) reset(params []byte) {
+	r.text, r.fault, r.special = *bytes.NewBuffer(params), nil, nil
+	// object minds the known names. Remembering all would cost many times a huge line's size.
+	r.dec.Reset(&r.text, jsontext.AllowDuplicateNames(true))
 }
 
-// refusal gives the faults their code: one that the schema names, unless another fault is
-// plain bad_params.
-func refusal(params *schema.Node, err error) error {
-	faults, ok := errors.AsType[validate.Faults](err)
-	if !ok {
-		return err
+// refusal names the value that was last read, and the rule that it breaks.
+func (r *reader) refusal(code control.Code, rule string) *control.Error {
+	field := strings.Join(slices.AppendSeq([]string{"params"}, r.dec.StackPointer().Tokens()), ".")
+	return control.Errorf(code, "%.200s: %s", field, rule)
+}
+
+func (r *reader) fail(format string, args ...any) {
+	if r.fault == nil {
+		r.fault = r.refusal(control.ErrBadParams, fmt.Sprintf(format, args...))
 	}
-	var code control.Code
-	for i, f := range faults {
-		n := params
-		for _, step := range f.Path {
-			if n.Items != nil {
-				n = n.Items
-			} else {
-				n = n.Properties.Get(step)
+}
+
+// ok records a syntax error, and reports whether reading may go on.
+func (r *reader) ok(err error) bool {
+	if syntax, is := errors.AsType[*jsontext.SyntacticError](err); is {
+		r.fail("is not JSON: %.200v", syntax.Err)
+	} else if err != nil {
+		r.fail("is not JSON: %v", err)
+	}
+	return r.fault == nil
+}
+
+// expect reports whether the next value starts as one of kinds does.
+func (r *reader) expect(kinds, want string) bool {
+	if r.fault == nil && strings.IndexByte(kinds, byte(r.dec.PeekKind())) < 0 && r.ok(r.dec.SkipValue()) {
+		r.fail("must be %s", want)
+	}
+	return r.fault == nil
+}
+
+// value returns the text of the next value, or nil after a fault.
+func (r *reader) value(kinds, want string) jsontext.Value {
+	if !r.expect(kinds, want) {
+		return nil
+	}
+	text, err := r.dec.ReadValue()
+	r.ok(err)
+	return text
+}
+
+func (r *reader) delimiter() bool {
+	_, err := r.dec.ReadToken()
+	return r.ok(err)
+}
+
+// object yields each of names that is given, for the caller to read its value. The first
+// few of them are required; null for any other means absent.
+func (r *reader) object(required int, names ...string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if !r.expect("{", "an object") || !r.delimiter() {
+			return
+		}
+		var seen uint64
+		for r.fault == nil && r.dec.PeekKind() != '}' {
+			name := unquote(r.value(`"`, "a name"))
+			i := slices.IndexFunc(names, func(known string) bool { return known == string(name) })
+			if i >= 0 && seen>>i&1 == 1 {
+				r.fail("is given twice")
+			} else if i >= 0 {
+				seen |= 1 << i
+			}
+			if i < 0 || i >= required && r.dec.PeekKind() == 'n' {
+				r.ok(r.dec.SkipValue())
+			} else if !yield(names[i]) {
+				return
 			}
 		}
-		if code != control.ErrBadParams {
-			code = control.Code(n.Code(f.Keyword))
-		}
-		faults[i].Path = append([]string{"params"}, f.Path...)
-	}
-	return control.Errorf(code, "%v", faults[:min(len(faults), 8)])
-}
-
-// paramReader builds the value that the validator judges. It follows the schema, skipping
-// what that does not describe, so that a huge line cannot become a huger tree.
-type paramReader struct {
-	dec     *jsontext.Decoder
-	respelt bool // an integer was written like 1.0, which is valid but does not decode
-}
-
-func (r *paramReader) read(n *schema.Node) (any, error) {
-	switch kind := r.dec.PeekKind(); {
-	case kind == '{' && n.Kind() == "object":
-		return r.object(n)
-	case kind == '[' && n.Kind() == "array":
-		return r.array(n)
-	case kind == '{':
-		return map[string]any{}, r.dec.SkipValue()
-	case kind == '[':
-		return []any{}, r.dec.SkipValue()
-	case kind == '0':
-		return r.number(n)
-	}
-	var value any
-	err := json.UnmarshalDecode(r.dec, &value)
-	return value, err
-}
-
-func (r *paramReader) object(n *schema.Node) (any, error) {
-	object := map[string]any{}
-	_, err := r.dec.ReadToken()
-	for err == nil {
-		var key jsontext.Token
-		if key, err = r.dec.ReadToken(); err != nil || key.Kind() == '}' {
-			break
-		}
-		name := key.String()
-		if _, seen := object[name]; seen {
-			err = errors.New("given twice")
-		} else if field := n.Properties.Get(name); field != nil {
-			object[name], err = r.read(field)
-		} else {
-			err = r.dec.SkipValue()
+		if missing := bits.TrailingZeros64(^seen); r.delimiter() && missing < required {
+			r.fail("needs the field %s", names[missing])
 		}
 	}
-	return object, err
 }
 
-func (r *paramReader) array(n *schema.Node) (any, error) {
-	list := []any{}
-	_, err := r.dec.ReadToken()
-	for err == nil && r.dec.PeekKind() != ']' {
-		if len(list) == *n.MaxItems {
-			return nil, fmt.Errorf("the list may hold at most %d items", *n.MaxItems)
+func list[T any](r *reader, least, most int, item func(*reader) T) []T {
+	items := []T{}
+	if !r.expect("[", "a list") || !r.delimiter() {
+		return nil
+	}
+	for r.fault == nil && r.dec.PeekKind() != ']' {
+		if items = append(items, item(r)); len(items) > most {
+			r.fail("the list may hold at most %d items", most)
 		}
-		var item any
-		item, err = r.read(n.Items)
-		list = append(list, item)
 	}
-	if err == nil {
-		_, err = r.dec.ReadToken()
+	if r.delimiter() && len(items) < least {
+		r.fail("must hold at least %d items", least)
 	}
-	return list, err
+	return items
 }
 
-func (r *paramReader) number(n *schema.Node) (any, error) {
-	text, err := r.dec.ReadValue()
-	if err != nil {
-		return nil, err
-	}
-	number, err := validate.Number(text)
-	if _, notPlain := strconv.ParseUint(string(number), 10, 64); err != nil || notPlain == nil || n.Kind() != "integer" {
-		return number, err
-	}
-	if exact, ok := new(big.Rat).SetString(string(number)); ok && exact.IsInt() {
-		plain := stdjson.Number(exact.Num().String())
-		r.respelt = r.respelt || plain != number
-		return plain, nil
-	}
-	return number, nil
-}
-
-// decode fills a verb's params from validated JSON. Only bad base64 is left to fail.
-func decode(params []byte, p any) error {
-	err := json.Unmarshal(params, p, anyNames)
-	if fault, ok := errors.AsType[*json.SemanticError](err); ok {
-		return badParams(fault.JSONPointer, fault.Err)
-	}
-	return err
+// readNothing is for a verb with no params.
+func readNothing(r *reader) struct{} {
+	r.value("{", "an object")
+	return struct{}{}
 }

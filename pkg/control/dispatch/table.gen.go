@@ -13,8 +13,8 @@ var verbs = []*Verb{
 	{
 		Name: "hello", Effect: schema.Connection,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.HelloParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readHelloParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.(control.Connection).Hello(ctx, p)
@@ -24,8 +24,8 @@ var verbs = []*Verb{
 	{
 		Name: "paste", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.PasteParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readPasteParams)
+			if err != nil {
 				return nil, err
 			}
 			return nil, h.Paste(ctx, p)
@@ -34,8 +34,8 @@ var verbs = []*Verb{
 	{
 		Name: "screenshot", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.ScreenshotParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readScreenshotParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.Screenshot(ctx, p)
@@ -47,8 +47,8 @@ var verbs = []*Verb{
 	{
 		Name: "send_key", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.SendKeyParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readSendKeyParams)
+			if err != nil {
 				return nil, err
 			}
 			return nil, h.SendKey(ctx, p)
@@ -56,7 +56,11 @@ var verbs = []*Verb{
 	},
 	{
 		Name: "status", Effect: schema.Reads,
-		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			_, err := readParams(params, readNothing)
+			if err != nil {
+				return nil, err
+			}
 			r, err := h.Status(ctx)
 			return &r, err
 		},
@@ -64,8 +68,8 @@ var verbs = []*Verb{
 	{
 		Name: "subscribe", Effect: schema.Connection,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.SubscribeParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readSubscribeParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.(control.Connection).Subscribe(ctx, p)
@@ -75,8 +79,8 @@ var verbs = []*Verb{
 	{
 		Name: "unsubscribe", Effect: schema.Connection,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.UnsubscribeParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readUnsubscribeParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.(control.Connection).Unsubscribe(ctx, p)
@@ -85,7 +89,11 @@ var verbs = []*Verb{
 	},
 	{
 		Name: "clipboard_get", Effect: schema.Reads,
-		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			_, err := readParams(params, readNothing)
+			if err != nil {
+				return nil, err
+			}
 			r, err := h.ClipboardGet(ctx)
 			return &r, err
 		},
@@ -93,8 +101,8 @@ var verbs = []*Verb{
 	{
 		Name: "clipboard_set", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.ClipboardSetParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readClipboardSetParams)
+			if err != nil {
 				return nil, err
 			}
 			return nil, h.ClipboardSet(ctx, p)
@@ -103,8 +111,8 @@ var verbs = []*Verb{
 	{
 		Name: "resize", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.ResizeParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readResizeParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.Resize(ctx, p)
@@ -113,7 +121,11 @@ var verbs = []*Verb{
 	},
 	{
 		Name: "stats", Effect: schema.Reads,
-		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			_, err := readParams(params, readNothing)
+			if err != nil {
+				return nil, err
+			}
 			r, err := h.Stats(ctx)
 			return &r, err
 		},
@@ -121,8 +133,8 @@ var verbs = []*Verb{
 	{
 		Name: "capture", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.CaptureParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readCaptureParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.Capture(ctx, p)
@@ -134,8 +146,8 @@ var verbs = []*Verb{
 	{
 		Name: "click", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.ClickParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readClickParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.Click(ctx, p)
@@ -145,8 +157,8 @@ var verbs = []*Verb{
 	{
 		Name: "drag", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.DragParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readDragParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.Drag(ctx, p)
@@ -156,8 +168,8 @@ var verbs = []*Verb{
 	{
 		Name: "mouse_button", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.MouseButtonParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readMouseButtonParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.MouseButton(ctx, p)
@@ -167,8 +179,8 @@ var verbs = []*Verb{
 	{
 		Name: "mouse_move", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.MouseMoveParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readMouseMoveParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.MouseMove(ctx, p)
@@ -178,8 +190,8 @@ var verbs = []*Verb{
 	{
 		Name: "press", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.PressParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readPressParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.Press(ctx, p)
@@ -189,8 +201,8 @@ var verbs = []*Verb{
 	{
 		Name: "probe_latency", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.ProbeLatencyParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readProbeLatencyParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.ProbeLatency(ctx, p)
@@ -199,7 +211,11 @@ var verbs = []*Verb{
 	},
 	{
 		Name: "release_all", Effect: schema.Input,
-		invoke: func(ctx context.Context, h Handler, _ []byte) (any, error) {
+		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
+			_, err := readParams(params, readNothing)
+			if err != nil {
+				return nil, err
+			}
 			r, err := h.ReleaseAll(ctx)
 			return &r, err
 		},
@@ -207,8 +223,8 @@ var verbs = []*Verb{
 	{
 		Name: "scroll", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.ScrollParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readScrollParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.Scroll(ctx, p)
@@ -218,8 +234,8 @@ var verbs = []*Verb{
 	{
 		Name: "type_text", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.TypeTextParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readTypeTextParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.TypeText(ctx, p)
@@ -229,8 +245,8 @@ var verbs = []*Verb{
 	{
 		Name: "wait_change", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.WaitChangeParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readWaitChangeParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.WaitChange(ctx, p)
@@ -240,8 +256,8 @@ var verbs = []*Verb{
 	{
 		Name: "wait_image", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.WaitImageParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readWaitImageParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.WaitImage(ctx, p)
@@ -251,8 +267,8 @@ var verbs = []*Verb{
 	{
 		Name: "wait_still", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			var p control.WaitStillParams
-			if err := decode(params, &p); err != nil {
+			p, err := readParams(params, readWaitStillParams)
+			if err != nil {
 				return nil, err
 			}
 			r, err := h.WaitStill(ctx, p)
