@@ -114,20 +114,28 @@ func (c *client) WaitStill(ctx context.Context, p control.WaitStillParams) (cont
 }
 
 func (c *client) WaitImage(ctx context.Context, p control.WaitImageParams) (control.WaitImageResult, error) {
-	needle, err := search.Decode(p.PNG, p.GetTolerance())
+	size, err := search.Measure(p.PNG)
 	if err != nil {
-		return control.WaitImageResult{}, control.Errorf(control.ErrBadParams, "params.png_base64: %v", err)
+		return control.WaitImageResult{}, badPicture(err)
 	}
-	size := needle.Size()
 	if r := p.Region; r != nil && (size.X > r.Width || size.Y > r.Height) {
 		return control.WaitImageResult{}, control.Errorf(control.ErrBadParams, "params.region: it is %dx%d, so a picture of %dx%d can never be inside it", r.Width, r.Height, size.X, size.Y)
 	}
 	if _, err := c.beginWait(ctx, nil, size.X*size.Y); err != nil {
 		return control.WaitImageResult{}, err
 	}
+	// Decoding a large picture takes long, so it comes once later requests are free to start.
+	needle, err := search.Decode(p.PNG, p.GetTolerance())
+	if err != nil {
+		return control.WaitImageResult{}, badPicture(err)
+	}
 	defer c.endWait(ctx)
 	out, err := c.session.Screen().WaitImage(ctx, watch(p.GetChannelID(), p.Region, nil, p.GetTimeoutMs()), needle)
 	return control.WaitImageResult{X: out.Box.Min.X, Y: out.Box.Min.Y, Width: size.X, Height: size.Y, Frame: out.Frame}, err
+}
+
+func badPicture(err error) error {
+	return control.Errorf(control.ErrBadParams, "params.png_base64: %v", err)
 }
 
 func (c *client) ProbeLatency(ctx context.Context, p control.ProbeLatencyParams) (control.ProbeLatencyResult, error) {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"encoding/binary"
 	"image"
 	"slices"
 )
@@ -26,15 +27,16 @@ func (n *Needle) Nearest(h Haystack, places image.Rectangle) Candidate {
 	keep := min(max(compared/len(n.img.Pix), 1), 64)
 	var best []vote // most votes first
 	probes := slices.Concat(n.bold, n.plain)
-	counts := make([]uint8, places.Dx())
+	counts := make([]uint64, (places.Dx()+1)/2)
 	for y := places.Min.Y; y < places.Max.Y; y++ {
 		clear(counts)
 		h.Lock.Lock()
 		for i, p := range probes {
-			tally(counts, under(h.Image, p, places.Min.X, y, len(counts)), newGate(n.at(p), n.tolerance+slack[i%len(slack)]))
+			tally(counts, under(h.Image, p, places.Min.X, y, places.Dx()), newGate(n.at(p), n.tolerance+slack[i%len(slack)]))
 		}
 		h.Lock.Unlock()
-		for x, count := range counts {
+		for x := range places.Dx() {
+			count := uint8(counts[x/2] >> (x & 1 * 32))
 			if len(best) < keep || count > best[keep-1].count {
 				i, _ := slices.BinarySearchFunc(best, count, func(v vote, c uint8) int { return cmp.Or(cmp.Compare(c, v.count), -1) })
 				best = slices.Insert(best, i, vote{image.Pt(places.Min.X+x, y), count})
@@ -49,16 +51,17 @@ func (n *Needle) Nearest(h Haystack, places image.Rectangle) Candidate {
 	return slices.MinFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.total, b.total) })
 }
 
-// tally counts a vote for each pixel that passes the gate.
-func tally(counts []uint8, pixels []byte, g gate) {
-	for ; len(counts) >= 2 && len(pixels) >= 8; counts, pixels = counts[2:], pixels[8:] {
-		v := g.pass(load(pixels))
-		v = (v & (v >> 8) & (v >> 16)) >> 7
-		counts[0] += uint8(v & 1)
-		counts[1] += uint8(v >> 32 & 1)
+// tally counts a vote for each pixel that passes the gate, in one half of a word for each pair.
+func tally(counts []uint64, pixels []byte, g gate) {
+	votes := func(pair uint64) uint64 {
+		v := g.pass(pair)
+		return v & (v >> 8) & (v >> 16) >> 7 & (1<<32 | 1)
 	}
-	if len(counts) == 1 && g.pass(load(append(pixels[:4:4], 0, 0, 0, 0)))&gateBits == gateBits {
-		counts[0]++
+	for ; len(counts) > 0 && len(pixels) >= 8; counts, pixels = counts[1:], pixels[8:] {
+		counts[0] += votes(load(pixels))
+	}
+	if len(pixels) > 0 {
+		counts[0] += votes(uint64(binary.LittleEndian.Uint32(pixels)))
 	}
 }
 

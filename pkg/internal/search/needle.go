@@ -34,8 +34,8 @@ type Needle struct {
 	bold, plain []image.Point
 }
 
-// measure returns the size of a PNG from its header, or why it is no PNG or too large.
-func measure(file []byte) (image.Point, error) {
+// Measure returns the size of a PNG from its header, or why it is no PNG or too large.
+func Measure(file []byte) (image.Point, error) {
 	c, err := png.DecodeConfig(bytes.NewReader(file))
 	switch {
 	case err != nil:
@@ -49,7 +49,7 @@ func measure(file []byte) (image.Point, error) {
 // Decode reads a PNG. A pixel matches when no colour channel is off by more than tolerance; one
 // that is not fully opaque matches anything, since what shows through it is unknown.
 func Decode(file []byte, tolerance uint8) (*Needle, error) {
-	size, err := measure(file)
+	size, err := Measure(file)
 	if err != nil {
 		return nil, err
 	}
