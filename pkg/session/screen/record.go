@@ -74,12 +74,25 @@ func (r *record) fold(c change) {
 		return
 	}
 	if r.tiles == nil {
-		r.tiles = make([]uint64, r.across*((len(r.rows)+tileSize-1)/tileSize))
+		r.tiles = make([]uint64, r.numTiles())
 	}
 	r.folded = c.frame
-	for y := c.box.Min.Y / tileSize; y*tileSize < c.box.Max.Y; y++ {
-		for x := c.box.Min.X / tileSize; x*tileSize < c.box.Max.X; x++ {
-			r.tiles[y*r.across+x] = c.frame
+	for i := range r.tilesOf(c.box) {
+		r.tiles[i] = c.frame
+	}
+}
+
+func (r *record) numTiles() int { return r.across * ((len(r.rows) + tileSize - 1) / tileSize) }
+
+// tilesOf yields the index and bounds of each tile that a box touches.
+func (r *record) tilesOf(box image.Rectangle) iter.Seq2[int, image.Rectangle] {
+	return func(yield func(int, image.Rectangle) bool) {
+		for y := box.Min.Y / tileSize * tileSize; y < box.Max.Y; y += tileSize {
+			for x := box.Min.X / tileSize * tileSize; x < box.Max.X; x += tileSize {
+				if !yield(y/tileSize*r.across+x/tileSize, image.Rect(x, y, x+tileSize, y+tileSize)) {
+					return
+				}
+			}
 		}
 	}
 }
@@ -111,11 +124,9 @@ func (r *record) changedSince(frame uint64, area image.Rectangle) (box image.Rec
 	if frame >= r.folded {
 		return box
 	}
-	for y := area.Min.Y / tileSize; y*tileSize < area.Max.Y; y++ {
-		for x := area.Min.X / tileSize; x*tileSize < area.Max.X; x++ {
-			if r.tiles[y*r.across+x] > frame {
-				box = box.Union(image.Rect(x*tileSize, y*tileSize, (x+1)*tileSize, (y+1)*tileSize).Intersect(area))
-			}
+	for i, tile := range r.tilesOf(area) {
+		if r.tiles[i] > frame {
+			box = box.Union(tile.Intersect(area))
 		}
 	}
 	return box

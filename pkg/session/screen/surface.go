@@ -11,14 +11,8 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
-// No message says that a first paint is complete, and QEMU leaves out the parts of it that are
-// black. So it counts as complete when it has covered the surface, or has paused.
-const (
-	paintWait  = 2 * time.Second        // for a first draw; after that the surface really is black
-	paintPause = 100 * time.Millisecond // over three ticks of QEMU's refresh timer
-	paintLimit = time.Second            // for a first paint that never pauses
-	modeGap    = 500 * time.Millisecond // from a primary surface's end to its successor
-)
+// modeGap is the longest from a primary surface's end to its successor, in a mode change.
+const modeGap = 500 * time.Millisecond
 
 // ID names a surface.
 type ID struct {
@@ -58,10 +52,8 @@ type surface struct {
 	opening  bool // the picture that a connection started with, and so no change
 	restless *restless
 
-	painted    bool
-	paintBy    time.Time       // when the first paint counts as complete, whatever comes
-	covered    image.Rectangle // a part that the first paint has covered with no gap
-	paintTimer *time.Timer
+	painted bool
+	paint   firstPaint // until it is
 
 	readersMu sync.Mutex // readers share the screen's lock, so they need one of their own
 	readers   []*snapshot
@@ -80,6 +72,7 @@ type display struct {
 	lost      time.Time   // when the last primary surface was destroyed
 	lostTimer *time.Timer // announces that, unless a successor comes
 	pointer   Pointer
+	link      Link
 	err       error
 }
 
@@ -136,12 +129,7 @@ func (s *Screen) Create(id ID, img *pixel.Image, primary bool) {
 		d.primary.primary = false
 	}
 	d.primary, f.opening = f, d.lost.IsZero() && time.Now().Before(s.expected)
-	f.paintTimer = s.after(paintWait, func() {
-		// A server always sends the opening picture, however long a slow link takes over it.
-		if s.surfaces[id] == f && !f.painted && (!f.opening || !f.paintBy.IsZero()) {
-			s.finishFirstPaint(f)
-		}
-	})
+	f.paint.timer = s.after(paintWait, func() { s.checkFirstPaint(f) })
 	s.shift()
 }
 
@@ -157,7 +145,7 @@ func (s *Screen) destroy(f *surface) {
 		return
 	}
 	delete(s.surfaces, f.id)
-	stopTimer(f.paintTimer)
+	stopTimer(f.paint.timer)
 	s.frame.Add(1)
 	if d := s.displays[f.id.Channel]; d.primary == f {
 		d.primary, d.lost = nil, time.Now()
@@ -186,23 +174,9 @@ func (s *Screen) announceLoss(d *display) {
 	}
 }
 
-func (s *Screen) advanceFirstPaint(f *surface, area image.Rectangle) {
-	if f.paintBy.IsZero() {
-		f.paintBy = time.Now().Add(paintLimit)
-	}
-	if u := f.covered.Union(area); size(u) == size(f.covered)+size(area)-size(f.covered.Intersect(area)) {
-		f.covered = u
-	}
-	if !f.primary || f.covered == f.img.Bounds() {
-		s.finishFirstPaint(f)
-		return
-	}
-	f.paintTimer.Reset(min(paintPause, time.Until(f.paintBy)))
-}
-
 func (s *Screen) finishFirstPaint(f *surface) {
-	f.painted = true
-	stopTimer(f.paintTimer)
+	stopTimer(f.paint.timer)
+	f.painted, f.paint = true, firstPaint{}
 	s.shift()
 	if !f.primary {
 		return

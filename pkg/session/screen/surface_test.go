@@ -48,7 +48,25 @@ func TestFirstPaintThatNeverPausesOrNeverComes(t *testing.T) {
 		r.create(64, 48)
 		r.blink(box(0, 0, 4, 4), 30*ms)
 		r.screenshot(CaptureOptions{})
-		r.expectClock(30*ms + paintLimit)
+		r.expectClock(35 * 30 * ms) // the first draw after a round
+	})
+}
+
+func TestASlowLinkIsNoPause(t *testing.T) {
+	onScreen(t, func(t *testing.T, r *rig) {
+		// One large image is on its way for three seconds.
+		arrival := time.Now().Add(3 * time.Second)
+		r.SetLink(0, Link{Busy: func() bool { return time.Now().Before(arrival) }, Delay: 300 * ms})
+		r.create(64, 48)
+		time.AfterFunc(time.Until(arrival)-ms, func() { r.fill(r.img.Bounds(), red) })
+		r.screenshot(CaptureOptions{})
+		r.expectClock(3*time.Second - ms)
+
+		// Strips come a round trip apart, as they are acknowledged.
+		r.create(320, 400)
+		r.every(300*ms, func(n int) { r.fill(box((n-1)%10*32, 0, 32, 400), red) })
+		r.screenshot(CaptureOptions{})
+		r.expectClock(3 * time.Second)
 	})
 }
 
