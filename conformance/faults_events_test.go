@@ -7,23 +7,6 @@ import (
 
 const drawnEvent = `"event":"surface_drawn"`
 
-// afterFlood drops the matching lines once many draws have passed, as a full queue might.
-func afterFlood(expr string) mutation {
-	return func(m *mutant) {
-		draws := 0
-		onReply(drawnEvent, func(_ *pipe, line string) string {
-			draws++
-			return line
-		})(m)
-		onReply(expr, func(_ *pipe, line string) string {
-			if draws > 200 {
-				return ""
-			}
-			return line
-		})(m)
-	}
-}
-
 // blocksOnClient stops reading from the guest once it has events that the client may not read.
 func blocksOnClient(m *mutant) {
 	tap, blocked := tapSpice(m), false
@@ -91,9 +74,9 @@ var _ = []bool{
 	faulty("overflow-counted", "overcounts", replies(`"count":(\d+)`, `"count":1$1`)),
 	faulty("overflow-counted", "drops in silence", hangs("tally"), onReply(`"event":"dropped"`, drop)),
 	faulty("overflow-unasked", "needs a subscription", hangs("event"), onReply(`"event":"dropped"`, drop)),
-	faulty("overflow-oldest", "drops the newest", hangs("event"), afterFlood(`"event":"agent_connected"`)),
+	faulty("overflow-oldest", "drops the newest", hangs("event"), onReply(`"event":"agent_connected"`, drop)),
 	faulty("overflow-reported-soon", "reports only when all is quiet", onReply(`"event":"dropped"`, drop)),
 	faulty("overflow-only-when-blocked", "drops in a burst", dropsEveryTenth),
-	faulty("overflow-keeps-replies", "queues replies with events", hangs("reply"), afterFlood(`^\{"id"`)),
-	faulty("overflow-keeps-outcomes", "drops the outcome", hangs("event"), afterFlood(`"event":"paste_completed"`)),
+	faulty("overflow-keeps-replies", "queues replies with events", hangs("reply"), onReply(`"id":"between"`, drop)),
+	faulty("overflow-keeps-outcomes", "drops the outcome", hangs("event"), onReply(`"event":"paste_completed"`, drop)),
 }

@@ -282,7 +282,7 @@ func (p *pipe) each(hooks []func(*pipe)) {
 
 // carry passes lines through the hooks. One that outgrows the buffer passes unchanged.
 func (p *pipe) carry(to, from *net.UnixConn, hooks []hook) {
-	reader := bufio.NewReaderSize(from, 2<<20)
+	reader := bufio.NewReaderSize(from, 512<<10)
 	for long := false; ; {
 		chunk, err := reader.ReadSlice('\n')
 		if err == nil && !long {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/term"
 
 	"github.com/spicectl/spicectl/conformance"
 )
@@ -64,7 +65,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case c.List:
 		err = c.list(stdout)
 	default:
-		passed, err = c.check(ctx, stdout)
+		passed, err = c.check(ctx, stdout, stderr)
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -87,7 +88,7 @@ func (c *cli) list(stdout io.Writer) error {
 	return err
 }
 
-func (c *cli) check(ctx context.Context, stdout io.Writer) (passed bool, err error) {
+func (c *cli) check(ctx context.Context, stdout, stderr io.Writer) (passed bool, err error) {
 	o := conformance.Options{
 		Command: c.Command, Socket: c.Socket, AllowInput: c.AllowInput, Strict: c.Strict,
 		Run: c.Run, Seed: rand.Int64N(1e6), Timeout: c.Timeout, Jobs: c.Jobs,
@@ -125,7 +126,9 @@ func (c *cli) check(ctx context.Context, stdout io.Writer) (passed bool, err err
 		}
 		writers = append(writers, func(r *conformance.Report) error { return write(r, out) })
 	}
+	erase := showProgress(&o, stderr)
 	report, err := conformance.Run(ctx, o)
+	erase()
 	if report == nil {
 		return false, err
 	}
@@ -133,4 +136,19 @@ func (c *cli) check(ctx context.Context, stdout io.Writer) (passed bool, err err
 		err = errors.Join(err, write(report))
 	}
 	return report.OK(), errors.Join(err, report.WriteText(text, c.Verbose))
+}
+
+// showProgress keeps a count on a terminal, since a server that hangs makes a run long.
+func showProgress(o *conformance.Options, stderr io.Writer) (erase func()) {
+	if file, ok := stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return func() {}
+	}
+	done, failed := 0, 0
+	o.Progress = func(r conformance.Result) {
+		if done++; r.Status == conformance.Failed {
+			failed++
+		}
+		fmt.Fprintf(stderr, "\r%d cases, %d failed", done, failed)
+	}
+	return func() { fmt.Fprint(stderr, "\r\x1b[K") }
 }

@@ -87,6 +87,14 @@ func (c *Conn) Write(text string) error {
 	return err
 }
 
+// Unread returns how many bytes wait to be read, counting no further than limit.
+func (c *Conn) Unread(limit int) (n int) {
+	if raw, err := c.conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { n, _, _ = syscall.Recvfrom(int(fd), make([]byte, limit), syscall.MSG_PEEK) })
+	}
+	return c.reader.Buffered() + max(n, 0)
+}
+
 // CloseWrite half-closes the connection.
 func (c *Conn) CloseWrite() {
 	c.shut = true

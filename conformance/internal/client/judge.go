@@ -32,7 +32,8 @@ type Contract struct {
 	*validate.Validator
 	Verb  map[string]*schema.Verb
 	Event map[string]*schema.Event
-	ID    schema.Node // a request's id
+	// IDs are the limits of an integer id, as written.
+	IDs struct{ Minimum, Maximum json.Number }
 }
 
 // NewContract loads a schema folder.
@@ -52,10 +53,7 @@ func NewContract(fsys fs.FS) (*Contract, error) {
 	if err != nil {
 		return nil, err
 	}
-	var id struct{ Minimum, Maximum json.RawMessage }
-	err = json.Unmarshal(text, &id)
-	c.ID.Minimum, c.ID.Maximum = []byte(id.Minimum), []byte(id.Maximum)
-	return c, err
+	return c, json.Unmarshal(text, &c.IDs)
 }
 
 // Line is a valid line from the server.

@@ -12,7 +12,6 @@ import (
 	"image/png"
 	"math/rand/v2"
 	"strconv"
-	"time"
 
 	"github.com/spicectl/spicectl/conformance/internal/client"
 	"github.com/spicectl/spicectl/conformance/internal/match"
@@ -39,7 +38,6 @@ var (
 		s.check(png.Encode(&file, noise(image.Pt(s.number(), s.number()))))
 		s.vars[name] = base64.StdEncoding.EncodeToString(file.Bytes())
 	})
-	_ = define("guest draws", func(s *stage) { s.draws(s.number()) })
 	_ = define("guest synced", (*stage).synced)
 	_ = define("guest resize", func(s *stage) { s.check(s.display().Resize(s.number(), s.number())) })
 	_ = define("guest asleep", func(s *stage) { s.display().Sleep(s.on()) })
@@ -58,7 +56,6 @@ var (
 			return s.pictured(area, tolerance)
 		})
 	})
-	_ = define("guest outdraws-reader", (*stage).outdraw)
 )
 
 func (s *stage) displayID() int { return s.advance("display", 0) }
@@ -79,13 +76,6 @@ func noise(size image.Point) *image.RGBA {
 	return m
 }
 
-// draws makes so many one-pixel draws, each of which changes its pixel.
-func (s *stage) draws(n int) {
-	for i := range n {
-		s.display().Fill(image.Rect(i%64, 0, i%64+1, 1), rgb(uint32(s.advance("draws", 1))))
-	}
-}
-
 // synced waits until the server has read all that the display has sent. The time limit starts
 // again while it gets on, so that only a stall fails, and not a slow machine.
 func (s *stage) synced() {
@@ -98,26 +88,6 @@ func (s *stage) synced() {
 			return
 		}
 	}
-}
-
-// outdraw keeps a full queue full, by drawing faster than the client reads, until `dropped`
-// comes. The server has a second to write it, and then it must pass through the socket's buffer.
-func (s *stage) outdraw() {
-	const drawn, read, buffered = 400, 250, 4000
-	due := time.Now().Add(1200 * time.Millisecond)
-	for late := 0; late < buffered; {
-		s.draws(drawn)
-		s.synced()
-		for range read {
-			if s.take("an event", func(*client.Line) bool { return true }).Event == "dropped" {
-				return
-			}
-		}
-		if time.Now().After(due) {
-			late += read
-		}
-	}
-	s.failf("no dropped has come, though events have been lost for over a second")
 }
 
 // offScreen creates and paints an 8 by 8 surface with the given id, which is not primary.
