@@ -2,10 +2,13 @@ package session_test
 
 import (
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"testing"
 
 	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session"
+	"github.com/spicectl/spicectl/pkg/session/guest"
 	"github.com/spicectl/spicectl/pkg/session/screen"
 )
 
@@ -53,5 +56,35 @@ func BenchmarkClipboard(b *testing.B) {
 				receive(b, copies)
 			}
 		})
+	}
+}
+
+// BenchmarkIdleSessions gives the memory of each of 200 sessions in one process. The guests'
+// side of each connection is counted too, so the figure is an upper bound.
+func BenchmarkIdleSessions(b *testing.B) {
+	const sessions = 200
+	held := func() float64 {
+		runtime.GC() // pooled buffers go in two cycles
+		debug.FreeOSMemory()
+		var m runtime.MemStats
+		runtime.ReadMemStats(&m)
+		return float64(m.Sys-m.HeapReleased) / (1 << 20)
+	}
+	var guests []*guest.Guest
+	for range sessions {
+		guests = append(guests, guest.New(b, guest.Options{}))
+	}
+	for b.Loop() {
+		before, goroutines := held(), runtime.NumGoroutine()
+		var open []*watched
+		for _, g := range guests {
+			open = append(open, connect(b, at(g.Port()), session.Options{}))
+			lab.Check(b, g.Display(0).Sync(patient(b)))
+		}
+		b.ReportMetric((held()-before)/sessions, "MiB/session")
+		b.ReportMetric(float64(runtime.NumGoroutine()-goroutines)/sessions, "goroutines/session")
+		for _, s := range open {
+			s.Close()
+		}
 	}
 }
