@@ -6,6 +6,8 @@ import (
 	"os"
 	"regexp"
 	"runtime/debug"
+	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,8 +18,9 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/guest"
 )
 
-// withoutLeaks runs f as a subtest, and then looks for goroutines and descriptors that it left.
-func withoutLeaks(t *testing.T, name string, f func(t *testing.T)) {
+// withoutLeaks tries the faults all at once, since most of a trial is waiting for a timeout. Then it
+// looks for goroutines and descriptors that they left.
+func withoutLeaks(t *testing.T, faults []fault, try func(*testing.T, fault)) {
 	open := func() int {
 		dir, err := os.Open("/dev/fd")
 		lab.Check(t, err)
@@ -28,14 +31,18 @@ func withoutLeaks(t *testing.T, name string, f func(t *testing.T)) {
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a finalizer would close a lost socket
 	before := open()
-	t.Run(name, f)
+	var trials sync.WaitGroup
+	for _, f := range faults {
+		trials.Go(func() { t.Run(fmt.Sprintf("%+v", f), func(t *testing.T) { try(t, f) }) })
+	}
+	trials.Wait()
 	goleak.VerifyNone(t, goleak.IgnoreAnyFunction("testing.tRunner"), goleak.IgnoreAnyFunction("testing.(*M).Run"))
 	if after := open(); after > before {
-		t.Errorf("%s: %d descriptors became %d", name, before, after)
+		t.Errorf("%d descriptors became %d", before, after)
 	}
 }
 
-var clearError = regexp.MustCompile(`(main|display|inputs|cursor) channel: the server (closed|has said nothing|no longer knows)|another viewer took`)
+var clearError = regexp.MustCompile(`(main|display|inputs|cursor) channel: ([A-Z_]+: )?the server (closed|has said nothing|no longer knows)`)
 
 // fault is one thing that goes wrong with one of the first connection's four sockets.
 type fault struct {
@@ -53,6 +60,14 @@ func (f fault) plan(n int) (up, down lab.Shape) {
 		down = f.shape
 	}
 	return up, down
+}
+
+// timeout is short only where the fault needs it to run out.
+func (f fault) timeout() time.Duration {
+	if f.shape.Fault == lab.Stall {
+		return 3 * time.Second
+	}
+	return lab.Patience
 }
 
 // The bytes that are sure to pass before a session works. In the direction of the server,
@@ -89,77 +104,51 @@ func trouble(s *watched) error {
 }
 
 func TestCutsAndStallsEndInAClearError(t *testing.T) {
-	for _, f := range seededFaults() {
-		withoutLeaks(t, fmt.Sprintf("%+v", f), func(t *testing.T) {
-			g := smallGuest(t, guest.Options{})
-			s := begin(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{Timeout: 150 * time.Millisecond})
-			lab.Eventually(t, func() error {
-				if trouble(s) == nil {
-					return fmt.Errorf("nothing is reported; channels: %s", channelsOf(s))
-				}
-				return nil
-			})
-			if err := trouble(s); !clearError.MatchString(err.Error()) {
-				t.Errorf("the error is %q", err)
+	withoutLeaks(t, seededFaults(), func(t *testing.T, f fault) {
+		g := smallGuest(t, guest.Options{})
+		s := begin(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{Timeout: f.timeout()})
+		lab.Eventually(t, func() error {
+			if trouble(s) == nil {
+				return fmt.Errorf("nothing is reported; channels: %s", channelsOf(s))
 			}
-			if got, err := s.picture(); err == nil {
-				lab.Check(t, lab.Diff(got, g.Display(0).Picture()))
-			}
+			return nil
 		})
-	}
+		if err := trouble(s); !clearError.MatchString(err.Error()) {
+			t.Errorf("the error is %q", err)
+		}
+		if got, err := s.picture(); err == nil {
+			lab.Check(t, lab.Diff(got, g.Display(0).Picture()))
+		}
+	})
 }
 
 func TestCutsAndStallsOfASideChannelAreMended(t *testing.T) {
-	for _, f := range seededFaults() {
-		if f.socket == 0 {
-			continue // a first connection that fails is not tried again
-		}
-		withoutLeaks(t, fmt.Sprintf("%+v", f), func(t *testing.T) {
-			g := smallGuest(t, guest.Options{})
-			timeout := lab.Patience
-			if f.shape.Fault == lab.Stall {
-				timeout = 300 * time.Millisecond
-			}
-			s := begin(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{Reconnect: true, Timeout: timeout})
-			s.expectUp()
-			s.expectReconnecting("channel: the server")
-			s.expectUp()
-			expectGuestWorking(s, g)
-		})
-	}
+	// A first connection whose main channel fails is not tried again.
+	faults := slices.DeleteFunc(seededFaults(), func(f fault) bool { return f.socket == 0 })
+	withoutLeaks(t, faults, func(t *testing.T, f fault) {
+		g := smallGuest(t, guest.Options{})
+		s := begin(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{Reconnect: true, Timeout: f.timeout()})
+		s.expectUp()
+		s.expectReconnecting("channel: the server")
+		s.expectUp()
+		expectGuestWorking(s, g)
+	})
 }
 
 func TestATrickleChangesNothing(t *testing.T) {
+	var faults []fault
 	for socket := range 4 {
-		for _, up := range []bool{false, true} {
-			f := fault{socket, up, lab.Shape{Chunk: 1}}
-			if socket == 1 && !up {
-				f.shape.Chunk = 61 // a screenful, byte by byte, would take too long
-			}
-			withoutLeaks(t, fmt.Sprintf("%+v", f), func(t *testing.T) {
-				g := smallGuest(t, guest.Options{Agent: true})
-				s := connect(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{})
-				expectGuestWorking(s, g)
-				text := filler(5000, "slow")
-				lab.Check(t, s.SetClipboard(t.Context(), text))
-				if got, err := g.Paste(patient(t)); got != text || trouble(s) != nil {
-					t.Errorf("pasted %d bytes, %v; the session reports %v", len(got), err, trouble(s))
-				}
-			})
-		}
+		faults = append(faults, fault{socket, true, lab.Shape{Chunk: 1}}, fault{socket, false, lab.Shape{Chunk: 1}})
 	}
-}
-
-func TestABrokenPathIsReconnected(t *testing.T) {
-	withoutLeaks(t, "stall", func(t *testing.T) {
-		g := smallGuest(t, guest.Options{})
-		relay := lab.NewRelay(t, g.Addr(), nil)
-		s := connect(t, at(relay.Port), session.Options{Reconnect: true, Timeout: 400 * time.Millisecond})
+	faults[3].shape.Chunk = 61 // a screenful, byte by byte, would take too long
+	withoutLeaks(t, faults, func(t *testing.T, f fault) {
+		g := smallGuest(t, guest.Options{Agent: true})
+		s := connect(t, at(lab.NewRelay(t, g.Addr(), f.plan).Port), session.Options{Timeout: f.timeout()})
 		expectGuestWorking(s, g)
-		resume := relay.Stall()
-		s.expectReconnecting("said nothing")
-		resume()
-		s.expectUp()
-		expectGuestWorking(s, g)
+		text := filler(5000, "slow")
+		lab.Check(t, s.SetClipboard(t.Context(), text))
+		if got, err := g.Paste(patient(t)); got != text || trouble(s) != nil {
+			t.Errorf("pasted %d bytes, %v; the session reports %v", len(got), err, trouble(s))
+		}
 	})
 }

@@ -90,19 +90,18 @@ func (s *watched) expectReconnecting(words ...string) {
 	expectError(s.t, state.Reason, nil, words...)
 }
 
-// expectEnd waits for the last state, and returns its reason.
-func (s *watched) expectEnd(failed bool, words ...string) error {
+// expectEnd waits for the last state, whose reason must wrap kind unless that is nil.
+func (s *watched) expectEnd(failed bool, kind error, words ...string) {
 	s.t.Helper()
 	state := receive(s.t, s.states)
 	if state.Connected || state.Reconnecting {
 		s.t.Fatalf("state = %+v, want the end", state)
 	}
-	expectError(s.t, state.Reason, nil, words...)
+	expectError(s.t, state.Reason, kind, words...)
 	receive(s.t, s.Done())
 	if (s.Err() != nil) != failed {
 		s.t.Fatalf("Err() = %v after %q; want a failure: %v", s.Err(), state.Reason, failed)
 	}
-	return state.Reason
 }
 
 func expectError(t testing.TB, err, kind error, words ...string) {

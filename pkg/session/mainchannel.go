@@ -103,7 +103,6 @@ func (c *connection) init(body []byte) error {
 	if err != nil {
 		return err
 	}
-	c.id, c.upAt = init.Session, time.Now()
 	// The mode is settled before the channels are listed, and so before any click can be sent.
 	if err := c.setMouseMode(init.MouseModes, init.MouseMode); err != nil {
 		return err
@@ -111,6 +110,7 @@ func (c *connection) init(body []byte) error {
 	if _, err := c.probe(); err != nil {
 		return err
 	}
+	c.id, c.upAt = init.Session, time.Now()
 	c.agent.Attach(c.main, init.AgentTokens)
 	c.up(c)
 	if init.Agent {

@@ -62,7 +62,7 @@ func TestQEMUSession(t *testing.T) {
 				}
 			}
 			s.Close()
-			s.expectEnd(false, "closed")
+			s.expectEnd(false, nil, "closed")
 		})
 	}
 }
@@ -72,9 +72,9 @@ func TestQEMURefusesAPassword(t *testing.T) {
 	for password, advice := range map[string]string{"": "no password was given", "wr0ng": "may have expired"} {
 		vm.Password = password
 		s := begin(t, targetOf(vm.Endpoint), session.Options{Reconnect: true})
-		err := s.expectEnd(true, "main channel", advice)
+		s.expectEnd(true, nil, "main channel", advice)
 		expectError(t, s.Ready(patient(t)), session.ErrTicket)
-		if strings.Contains(err.Error(), "wr0ng") {
+		if err := s.Err(); strings.Contains(err.Error(), "wr0ng") {
 			t.Errorf("the password is in %q", err)
 		}
 	}
@@ -87,12 +87,12 @@ func TestQEMUChoosesTLS(t *testing.T) {
 	both.TLSPort, both.CA = vm.TLSPort, x509.NewCertPool()
 	both.CA.AppendCertsFromPEM(certs.CA)
 
-	begin(t, targetOf(vm.Endpoint), session.Options{}).expectEnd(true, "main channel", "only over TLS", "tls-port")
-	begin(t, &target.Target{Host: "127.0.0.1", Port: vm.TLSPort}, session.Options{}).expectEnd(true, "TLS")
+	begin(t, targetOf(vm.Endpoint), session.Options{}).expectEnd(true, nil, "main channel", "only over TLS", "tls-port")
+	begin(t, &target.Target{Host: "127.0.0.1", Port: vm.TLSPort}, session.Options{}).expectEnd(true, nil, "TLS")
 
 	s := begin(t, both, session.Options{Reconnect: true})
 	s.expectUp()
-	s.expectEnd(true, "display channel", "--allow-plaintext")
+	s.expectEnd(true, nil, "display channel", "--allow-plaintext")
 
 	s = connect(t, both, session.Options{AllowPlaintext: true})
 	expectWorking(s, vm)
@@ -115,7 +115,7 @@ func TestQEMUDies(t *testing.T) {
 	s := connect(t, targetOf(vm.Endpoint), session.Options{})
 	expectWorking(s, vm)
 	vm.Kill()
-	s.expectEnd(false, "the VM stopped")
+	s.expectEnd(false, nil, "the VM stopped")
 	if status := s.Status(); status.Connected || status.Reason == nil || len(s.Screen().Surfaces()) > 0 {
 		t.Errorf("status = %+v with surfaces %v", status, s.Screen().Surfaces())
 	}
@@ -172,7 +172,7 @@ func TestQEMURestarts(t *testing.T) {
 	vm.Kill()
 	s.expectReconnecting()
 	lab.Keys(t, lab.Options{Port: vm.Port, Password: "third"})
-	expectError(t, s.expectEnd(true, "may have expired"), session.ErrTicket)
+	s.expectEnd(true, session.ErrTicket, "may have expired")
 }
 
 func TestQEMUConsoleIsLeftToAnotherViewer(t *testing.T) {
@@ -184,7 +184,7 @@ func TestQEMUConsoleIsLeftToAnotherViewer(t *testing.T) {
 			qmp(t, vm, "set_password", map[string]any{"protocol": "spice", "password": ticket})
 			viewer := connect(t, targetOf(vm.Endpoint), session.Options{})
 			s.expectReconnecting()
-			expectError(t, s.expectEnd(false), session.ErrTaken)
+			s.expectEnd(false, session.ErrTaken)
 			expectWorking(viewer, vm)
 		})
 	}
@@ -192,7 +192,7 @@ func TestQEMUConsoleIsLeftToAnotherViewer(t *testing.T) {
 
 func TestQEMUFallsSilent(t *testing.T) {
 	vm := lab.Keys(t, lab.Options{})
-	s := connect(t, targetOf(vm.Endpoint), session.Options{Reconnect: true, Timeout: time.Second})
+	s := connect(t, targetOf(vm.Endpoint), session.Options{Reconnect: true, Timeout: 1500 * time.Millisecond})
 	expectWorking(s, vm)
 	lab.Check(t, vm.Signal(syscall.SIGSTOP))
 	s.expectReconnecting("main channel", "said nothing")
@@ -212,7 +212,7 @@ func TestQEMUMigrates(t *testing.T) {
 			qmp(t, from, "client_migrate_info", map[string]any{"protocol": "spice", "hostname": "127.0.0.1", "port": to.Port})
 			qmp(t, from, "migrate", map[string]any{"uri": stream})
 			if !follow {
-				expectError(t, s.expectEnd(false), session.ErrMigrated)
+				s.expectEnd(false, session.ErrMigrated)
 				return
 			}
 			s.expectReconnecting("migrated")

@@ -58,7 +58,7 @@ func expectChannels(s *watched, want string) {
 
 func TestNoServer(t *testing.T) {
 	port := lab.FreePort(t)
-	begin(t, at(port), session.Options{Reconnect: true}).expectEnd(true, fmt.Sprint("127.0.0.1:", port), "refused")
+	begin(t, at(port), session.Options{Reconnect: true}).expectEnd(true, nil, fmt.Sprint("127.0.0.1:", port), "refused")
 }
 
 func TestAServerThatSaysNothing(t *testing.T) {
@@ -66,14 +66,14 @@ func TestAServerThatSaysNothing(t *testing.T) {
 	lab.Check(t, err)
 	defer l.Close()
 	mute := at(l.Addr().(*net.TCPAddr).Port)
-	begin(t, mute, session.Options{Timeout: 50 * time.Millisecond}).expectEnd(true, "main channel", "said nothing for 50ms")
+	begin(t, mute, session.Options{Timeout: 50 * time.Millisecond}).expectEnd(true, nil, "main channel", "said nothing for 50ms")
 
 	s := begin(t, mute, session.Options{Timeout: time.Hour})
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	expectError(t, s.Ready(ctx), context.DeadlineExceeded)
 	s.Close()
-	s.expectEnd(false)
+	s.expectEnd(false, nil)
 	expectError(t, s.Ready(t.Context()), session.ErrEnded)
 }
 
@@ -139,7 +139,7 @@ func TestMalformedMainMessages(t *testing.T) {
 		g := smallGuest(t, guest.Options{})
 		s := connect(t, at(g.Port()), session.Options{})
 		channelOf(t, g, guest.Main).Send(m.Type, m.Body)
-		expectError(t, s.expectEnd(true, "main channel: "+wire.MainName(m.Type)), wire.ErrMalformed)
+		s.expectEnd(true, wire.ErrMalformed, "main channel: "+wire.MainName(m.Type))
 	}
 }
 
@@ -190,7 +190,7 @@ func TestALostKeyboardEndsTheConnection(t *testing.T) {
 	g := smallGuest(t, guest.Options{})
 	s := connect(t, at(g.Port()), session.Options{})
 	channelOf(t, g, guest.Inputs).Close()
-	s.expectEnd(true, "inputs channel", "closed")
+	s.expectEnd(true, nil, "inputs channel", "closed")
 }
 
 func TestAChannelThatIsListedAgainIsOpenedOnce(t *testing.T) {

@@ -47,6 +47,24 @@ func expectKeysGuest(t *testing.T, client *control.Client, vm *lab.VM) {
 	lab.ExpectPicture(t, vm.Picture, screenshots(t, client))
 }
 
+// startWait begins a wait for a change that will not come, and gives its error.
+func startWait(t *testing.T, client *control.Client) <-chan error {
+	t.Helper()
+	status, err := client.Status(t.Context())
+	lab.Check(t, err)
+	waited := make(chan error, 1)
+	go func() {
+		_, err := client.WaitChange(patient(t), control.WaitChangeParams{Since: status.Frame})
+		waited <- err
+	}()
+	// Nothing tells that a wait has begun. These round trips give it time to.
+	for range 5 {
+		_, err = client.Screenshot(t.Context(), control.ScreenshotParams{})
+		lab.Check(t, err)
+	}
+	return waited
+}
+
 func TestTheVMDies(t *testing.T) {
 	vm := lab.Keys(t, lab.Options{})
 	d := serve(t, vm.URL())
@@ -57,7 +75,11 @@ func TestTheVMDies(t *testing.T) {
 	if sample := next[control.LatencyEvent](t, events); sample.SampleMs <= 0 {
 		t.Errorf("latency = %+v", sample)
 	}
+	waited := startWait(t, client)
 	vm.Kill()
+	if err := <-waited; !errors.Is(err, control.ErrCancelled) || !strings.Contains(err.Error(), "closed the connection") {
+		t.Errorf("the wait ended with %v", err)
+	}
 	expectState(t, events, false, false, "the VM stopped")
 	if status := exitStatus(t, d.Process); status != 0 {
 		t.Errorf("exit status %d", status)
@@ -81,11 +103,12 @@ func TestReconnectFetchesAFreshConsoleFile(t *testing.T) {
 	expectKeysGuest(t, client, current.Load())
 	states := subscribe(t, client, control.EventSessionState)
 
+	waited := startWait(t, client)
 	current.Swap(nil).Kill()
 	expectState(t, states, false, true, "closed the connection")
 	expectStatus(t, client, `"spice_connected":false`, `"reason":"not connected`)
 	_, stale := client.Screenshot(t.Context(), control.ScreenshotParams{})
-	for _, err := range []error{stale, client.SendKey(t.Context(), control.SendKeyParams{Scancode: 0x1C, State: "press"})} {
+	for _, err := range []error{<-waited, stale, client.SendKey(t.Context(), control.SendKeyParams{Scancode: 0x1C, State: "press"})} {
 		if !errors.Is(err, control.ErrNotConnected) {
 			t.Errorf("between connections: %v", err)
 		}
@@ -160,4 +183,23 @@ func TestClipboardAndResizeWithTheRealAgent(t *testing.T) {
 	expectStatus(t, client, `"height":600`, `"width":800`)
 	lab.Check(t, x.ParkPointer())
 	lab.ExpectPicture(t, x.Picture, screenshots(t, client), image.Rect(780, 580, 800, 600))
+}
+
+func TestMonitorsWithTheRealAgent(t *testing.T) {
+	x := lab.Xspice(t, lab.XOptions{Agent: true, Env: []string{"QXL_NUM_HEADS=2"}})
+	client := drive(t, "--monitors", "2", x.URL())
+	expectMonitors := func(first, second string) {
+		t.Helper()
+		lab.Eventually(t, func() error {
+			if layout, err := x.Run("xrandr", "--current"); !strings.Contains(layout, first) || !strings.Contains(layout, second) {
+				return fmt.Errorf("X has %.600s: %w", layout, err)
+			}
+			return nil
+		})
+	}
+	expectMonitors("1024x768+0+0", "1024x768+1024+0")
+	_, err := client.Resize(t.Context(), control.ResizeParams{Width: 800, Height: 600})
+	lab.Check(t, err)
+	expectMonitors("800x600+0+0", "800x600+800+0")
+	expectStatus(t, client, `"width":1600`)
 }

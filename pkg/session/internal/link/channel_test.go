@@ -37,7 +37,7 @@ func drain(ch *Channel) (seen []string, err error) {
 
 func TestMessagesSurviveAnySplit(t *testing.T) {
 	noise := make([]byte, 3<<20)
-	rand.NewChaCha8([32]byte{}).Read(noise)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	for seed := range uint64(20) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		short := seed%2 == 0
@@ -158,11 +158,11 @@ func TestStalls(t *testing.T) {
 		ch, server := open(t)
 		go func() {
 			for _, b := range mini(101, []byte("slow")) {
-				server.Write([]byte{b})
+				_, _ = server.Write([]byte{b})
 				time.Sleep(59 * time.Second)
 			}
 			time.Sleep(time.Hour) // between messages there is no limit
-			server.Write(mini(101, []byte("late")).U8(1))
+			_, _ = server.Write(mini(101, []byte("late")).U8(1))
 		}()
 		seen, err := drain(ch)
 		if !slices.Equal(seen, []string{"1:101:slow", "2:101:late"}) {
@@ -178,8 +178,8 @@ func TestStalls(t *testing.T) {
 			go func() {
 				for range pings {
 					time.Sleep(15 * time.Second)
-					server.Write(mini(wire.MsgPing, make([]byte, wire.PingSize)))
-					server.Read(make([]byte, 100))
+					_, _ = server.Write(mini(wire.MsgPing, make([]byte, wire.PingSize)))
+					_, _ = server.Read(make([]byte, 100))
 				}
 			}()
 			_, err := ch.Read()

@@ -26,7 +26,7 @@ var (
 // notSPICE names the protocols that are mistaken for SPICE, by their first bytes.
 func notSPICE(greeting []byte) error {
 	for prefix, name := range map[string]string{
-		"RFB ": "VNC", "HTTP": "HTTP", "SSH-": "SSH", `{"QM`: "QMP", "\x15\x03": "TLS, so give it as the TLS port",
+		"RFB": "VNC", "HTTP": "HTTP", "SSH-": "SSH", `{"QM`: "QMP", "\x15\x03": "TLS, so give it as the TLS port",
 	} {
 		if bytes.HasPrefix(greeting, []byte(prefix)) {
 			return fmt.Errorf("%w: it speaks %s", ErrNotSPICE, name)
@@ -36,16 +36,16 @@ func notSPICE(greeting []byte) error {
 }
 
 func refusal(result wire.LinkResult) error {
-	switch {
-	case result == wire.LinkOK:
+	switch result {
+	case wire.LinkOK:
 		return nil
-	case result == wire.LinkNeedSecured:
+	case wire.LinkNeedSecured:
 		return ErrNeedTLS
-	case result == wire.LinkNeedUnsecured:
+	case wire.LinkNeedUnsecured:
 		return ErrNeedPlain
-	case result == wire.LinkPermissionDenied:
+	case wire.LinkPermissionDenied:
 		return ErrTicket
-	case result == wire.LinkBadConnectionID:
+	case wire.LinkBadConnectionID:
 		return ErrNoSession
 	}
 	return fmt.Errorf("the server refused the link: %v", result)
