@@ -1,9 +1,10 @@
 package conformance
 
 import (
-	"context"
 	"os"
+	"regexp"
 	"testing"
+	"time"
 )
 
 func TestOurServerPassesStrictly(t *testing.T) {
@@ -25,14 +26,25 @@ func TestRyllFailsOnlyAsKnown(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := Run(context.Background(), Options{
-		Command: []string{ryll, "--headless", "--direct", "{host}:{port}", "--control-socket", "{socket}", "--enable-paste-as-keystrokes"},
-		Strict:  true, Known: known, Seed: 1, Jobs: 16, // most of its known failures sit out a timeout
-	})
-	if err != nil {
-		t.Fatal(err)
+	// Several known failures sit out a timeout, so those cases get a short one.
+	names := map[time.Duration][]string{}
+	for _, c := range theSuite(t).cases {
+		timeout := patience
+		if known.find(c.Name) != nil {
+			timeout = 3 * time.Second
+		}
+		names[timeout] = append(names[timeout], regexp.QuoteMeta(c.Name))
 	}
-	if !report.OK() || report.Server != "ryll" {
-		t.Error(text(report))
+	for timeout, names := range names {
+		t.Run(timeout.String(), func(t *testing.T) {
+			t.Parallel()
+			report := mustRun(t, Options{
+				Command: []string{ryll, "--headless", "--direct", "{host}:{port}", "--control-socket", "{socket}", "--enable-paste-as-keystrokes"},
+				Run:     under(names...), Strict: true, Known: known, Timeout: timeout,
+			})
+			if !report.OK() || report.Server != "ryll" {
+				t.Error(text(report))
+			}
+		})
 	}
 }

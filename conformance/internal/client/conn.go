@@ -15,9 +15,8 @@ import (
 	"time"
 )
 
-// What one connection may make the suite hold. The largest legal screenshot is 342 MiB.
+// The lines that no step has claimed yet are bounded in number and in bytes.
 const (
-	maxLine        = 384 << 20
 	maxUnclaimed   = 20000
 	maxUnclaimedIn = 64 << 20
 )
@@ -33,6 +32,7 @@ var (
 type Conn struct {
 	Name    string // marks its lines in the transcript
 	Timeout time.Duration
+	MaxLine int // in bytes
 	Log     *Transcript
 	// Patient makes it dial again while the first line is `busy`: a server may take a
 	// moment to notice that the previous case has left.
@@ -157,9 +157,9 @@ func (c *Conn) readLine(deadline time.Time) ([]byte, error) {
 			text := c.partial[:len(c.partial)-1]
 			c.partial = nil
 			return text, nil
-		case len(c.partial) > maxLine:
+		case len(c.partial) > c.MaxLine:
 			c.partial = nil
-			return nil, fmt.Errorf("the server floods: a line is longer than %d MiB", maxLine>>20)
+			return nil, fmt.Errorf("the server floods: a line is longer than %d MiB", c.MaxLine>>20)
 		case errors.Is(err, ErrClosed) && len(c.partial) > 0:
 			c.Log.Add(c.Name+"<-", string(c.partial))
 			return nil, &Violation{RuleLines, "the connection ended in the middle of a line"}

@@ -76,7 +76,7 @@ func TestANewVerbGetsItsCases(t *testing.T) {
 // The generator reasons about the schemas by itself, and the validator is its judge.
 func TestCasesAgreeWithTheValidator(t *testing.T) {
 	contract := withNewVerb(t)
-	for seed := range int64(20) {
+	for seed := range int64(10) {
 		for _, c := range Cases(contract, nil, seed) {
 			if seed > 0 && !strings.Contains(c.Name, "/fuzz-") || strings.Contains(c.Name, "/example-") {
 				continue

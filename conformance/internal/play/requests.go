@@ -70,7 +70,10 @@ func (s *stage) dial() *client.Conn {
 	if old := s.clients[s.current]; old != nil {
 		old.Close()
 	}
-	c := &client.Conn{Name: s.current, Timeout: s.Timeout, Log: s.Log, Patient: true}
+	c := &client.Conn{Name: s.current, Timeout: s.Timeout, MaxLine: 64 << 20, Log: s.Log, Patient: true}
+	if s.Host == nil {
+		c.MaxLine = 384 << 20 // the largest screenshot of a guest that is not ours is 342 MiB
+	}
 	s.check(c.Dial(s.Socket, s.Contract))
 	s.clients[s.current] = c
 	return c
