@@ -149,9 +149,14 @@ func (c *connection) start(id wire.ChannelID) error {
 		options, _ := c.options.display()
 		o.Caps = display.Caps(options)
 	}
+	began := time.Now()
 	ch, secure, err := c.link(o)
 	if err != nil {
 		return err
+	}
+	if id.Type == wire.ChannelDisplay {
+		// A link takes two round trips at the least.
+		c.screen.SetLink(id.ID, screen.Link{Busy: ch.Busy, Delay: time.Since(began) / 2})
 	}
 	c.workers.Go(func() {
 		var err error

@@ -32,6 +32,9 @@ type Channel struct {
 // PeerHas reports whether the server announced a capability of this channel.
 func (c *Channel) PeerHas(capability uint) bool { return c.caps.Has(capability) }
 
+// Busy reports whether a message is on its way in, or in its reader's hands.
+func (c *Channel) Busy() bool { return c.framer.busy.Load() }
+
 // Send writes one message. It may be called from any goroutine.
 func (c *Channel) Send(kind uint16, body []byte) error {
 	err := c.framer.Send(kind, body)

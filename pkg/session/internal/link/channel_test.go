@@ -194,6 +194,23 @@ func TestStalls(t *testing.T) {
 	})
 }
 
+func TestBusyFromAHeaderUntilTheNextRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ours, server := net.Pipe()
+		defer server.Close()
+		ch := channelOver(ours, true)
+		go func() { _, _ = drain(ch) }()
+		message := mini(101, []byte("ab"))
+		for i, part := range [][]byte{message[:7], message[7:]} {
+			_, _ = server.Write(part)
+			synctest.Wait()
+			if ch.Busy() != (i == 0) {
+				t.Errorf("after part %d Busy is %v", i, ch.Busy())
+			}
+		}
+	})
+}
+
 func FuzzChannel(f *testing.F) {
 	f.Add([]byte(listed), true)
 	f.Add([]byte(carried), false)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
@@ -50,7 +51,8 @@ type Framer struct {
 
 	in       buffer
 	received uint64
-	list     uint32 // where the last message's list of packed messages starts, or 0
+	busy     atomic.Bool // from a message's header until the next Read
+	list     uint32      // where the last message's list of packed messages starts, or 0
 
 	sending sync.Mutex
 	sent    uint64
@@ -70,10 +72,12 @@ func (f *Framer) Read() (wire.Message, error) {
 	if f.mini {
 		headerSize = wire.MiniHeaderSize
 	}
+	f.busy.Store(false)
 	header, err := f.in.peek(headerSize)
 	if err != nil {
 		return wire.Message{}, err
 	}
+	f.busy.Store(true)
 	r := wire.NewReader(header)
 	f.received++
 	if !f.mini {
