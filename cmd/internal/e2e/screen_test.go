@@ -71,7 +71,8 @@ func TestScreenshotsEqualScreendump(t *testing.T) {
 			lab.ExpectPicture(t, vm.Picture, screenshots(t, client))
 			_, err = vm.QMP("cont", nil)
 			lab.Check(t, err)
-			for next[control.SurfaceChangedEvent](t, changes).Width != first.Bounds().Dx() {
+			for width := 0; width != first.Bounds().Dx(); {
+				width = next[control.SurfaceChangedEvent](t, changes).Width
 			}
 			lab.ExpectPicture(t, vm.Picture, screenshots(t, client))
 		})

@@ -57,7 +57,7 @@ func (f filter) predict(scratch, row, above []uint32) []uint32 {
 	scratch[0] = 0
 	copy(scratch[1:], row)
 	if f == filterAverage {
-		out, up := asPairs(scratch), asPairs(above)
+		out, up := pixel.Pairs(scratch), pixel.Pairs(above)
 		for i, v := range up {
 			out[i] = mean(out[i], v)
 		}
@@ -71,7 +71,7 @@ func (f filter) predict(scratch, row, above []uint32) []uint32 {
 // subtract takes each colour byte of b from that of a, with no borrow between bytes.
 func subtract(a, b uint64) uint64 {
 	const high = 0x8080808080808080
-	return (((a | high) - (b &^ high)) ^ ((a ^ ^b) & high)) & colours
+	return (((a | high) - (b &^ high)) ^ ((a ^ ^b) & high)) & pixel.PairRGB
 }
 
 // mean averages each byte, rounding down.

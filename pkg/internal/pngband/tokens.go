@@ -3,7 +3,6 @@ package pngband
 import (
 	"bytes"
 	"slices"
-	"unsafe"
 
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
@@ -19,7 +18,6 @@ const (
 	filterToken                    // the byte that starts a row
 	kindMask    token = 0xff << 56
 
-	colours   = pixel.RGB<<32 | pixel.RGB
 	pairBytes = 6
 	maxRun    = 258 / pairBytes // pairs in deflate's longest match
 )
@@ -44,7 +42,7 @@ func tokenizeRow(buf []token, row, base []uint32) (n int) {
 	if pairs := len(row) / 2; pairs > 1 && bytes.Equal(pixel.Bytes(row), pixel.Bytes(base)) {
 		buf[0], buf[1], n = pairToken, runToken|token(pairs-1), 2
 	} else {
-		n = tokenizePairs(buf, asPairs(row), asPairs(base))
+		n = tokenizePairs(buf, pixel.Pairs(row), pixel.Pairs(base))
 	}
 	if last := len(row) - 1; last%2 == 0 {
 		buf[n] = singleToken | subtract(uint64(row[last]), uint64(base[last]))
@@ -65,7 +63,7 @@ func tokenizePairs(buf []token, row, base []uint64) (n int) {
 		start := i
 		for i++; last == 0 && i+4 <= len(row); i += 4 {
 			r, b := row[i:i+4], base[i:i+4]
-			if ((r[0]^b[0])|(r[1]^b[1])|(r[2]^b[2])|(r[3]^b[3]))&colours != 0 {
+			if ((r[0]^b[0])|(r[1]^b[1])|(r[2]^b[2])|(r[3]^b[3]))&pixel.PairRGB != 0 {
 				break
 			}
 		}
@@ -75,12 +73,4 @@ func tokenizePairs(buf []token, row, base []uint64) (n int) {
 		buf[n] = runToken | token(i-start)
 	}
 	return n
-}
-
-// asPairs views pixels two at a time. Every supported platform allows the unaligned loads.
-func asPairs(row []uint32) []uint64 {
-	if len(row) < 2 {
-		return nil
-	}
-	return unsafe.Slice((*uint64)(unsafe.Pointer(&row[0])), len(row)/2)
 }

@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"encoding/binary"
 	"image"
 	"sync"
 
@@ -51,9 +50,9 @@ func (g gate) pass(pair uint64) uint64 {
 	return (v + g.low) & (g.high - v)
 }
 
-// under returns the bytes that lie under one pixel of the needle, along a row of places.
-func under(img *pixel.Image, probe image.Point, x, y, places int) []byte {
-	return pixel.Bytes(img.Row(y + probe.Y)[x+probe.X:][:places])
+// under returns the pixels that lie under one pixel of the needle, along a row of places.
+func under(img *pixel.Image, probe image.Point, x, y, places int) []uint32 {
+	return img.Row(y + probe.Y)[x+probe.X:][:places]
 }
 
 // Find returns the first of places, in reading order, where the needle matches. It gives up when
@@ -86,17 +85,20 @@ func (s *scan) row(ctx context.Context, x0, y int) (int, bool) {
 	const comparedPerHold = 1 << 17
 	s.hay.Lock.Lock()
 	defer s.hay.Lock.Unlock()
-	var rows [4][]byte
+	var rows [4][]uint32
 	for i, a := range s.anchors {
 		rows[i] = under(s.hay.Image, a, x0, y, len(s.obstacles))
 	}
 	for i := 0; i < len(s.obstacles); {
 		i = skip(&s.gates, &rows, i)
-		for end := min(i+2, len(s.obstacles)); i < end; i++ {
-			if s.matches(image.Pt(x0+i, y), &s.obstacles[i]) {
-				return x0 + i, true
-			}
+		if i == len(s.obstacles) {
+			break
 		}
+		place := image.Pt(x0+i, y)
+		if s.matches(place, &s.obstacles[i]) {
+			return place.X, true
+		}
+		i += s.blocked(s.obstacle.Sub(place))
 		if s.compared > comparedPerHold {
 			s.compared = 0
 			s.hay.Lock.Unlock()
@@ -109,20 +111,39 @@ func (s *scan) row(ctx context.Context, x0, y int) (int, bool) {
 	return 0, false
 }
 
-// skip passes over pairs of places that the anchors rule out.
-func skip(g *[4]gate, rows *[4][]byte, place int) int {
-	a := rows[0]
-	b, c, d := rows[1][:len(a)], rows[2][:len(a)], rows[3][:len(a)]
-	i := 4 * place
-	for ; i+8 <= len(a); i += 8 {
-		v := ^(g[0].pass(load(a[i:i+8])) & g[1].pass(load(b[i:i+8])) & g[2].pass(load(c[i:i+8])) & g[3].pass(load(d[i:i+8])))
-		if v&gateBits == 0 || v>>32&gateBits == 0 {
-			break
-		}
+// blocked returns how many places in a row an obstacle under pixel p of the needle rules out:
+// as many as the needle has that colour, from there leftwards.
+func (s *scan) blocked(p image.Point) int {
+	row := s.img.Row(p.Y)[:p.X+1]
+	x := p.X
+	for x > 0 && row[x-1] == row[p.X] {
+		x--
 	}
-	return i / 4
+	return p.X - x + 1
 }
 
+// skip passes over places that the anchors rule out, two at a time.
+func skip(g *[4]gate, rows *[4][]uint32, place int) int {
+	a := pixel.Pairs(rows[0][place:])
+	b, c, d := pixel.Pairs(rows[1][place:])[:len(a)], pixel.Pairs(rows[2][place:])[:len(a)], pixel.Pairs(rows[3][place:])[:len(a)]
+	for i := range a {
+		// The two bold anchors rule out most places by themselves.
+		failed := ^(g[0].pass(a[i]) & g[2].pass(c[i]))
+		if failed&gateBits != 0 && failed>>32&gateBits != 0 {
+			continue
+		}
+		failed |= ^(g[1].pass(b[i]) & g[3].pass(d[i]))
+		if failed&gateBits == 0 {
+			return place + 2*i
+		}
+		if failed>>32&gateBits == 0 {
+			return place + 2*i + 1
+		}
+	}
+	return place + 2*len(a)
+}
+
+// matches leaves the reason for a mismatch in s.obstacle.
 func (s *scan) matches(place image.Point, above *image.Point) bool {
 	if s.rulesOut(place, s.obstacle.Sub(place)) {
 		*above = s.obstacle
@@ -164,5 +185,3 @@ func (s *scan) rulesOut(place, p image.Point) bool {
 func (n *Needle) differs(want, got uint32) bool {
 	return (want^got)&pixel.RGB != 0 && want != 0 && (n.tolerance == 0 || distance(want, got) > n.tolerance)
 }
-
-func load(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }

@@ -2,9 +2,10 @@ package search
 
 import (
 	"cmp"
-	"encoding/binary"
 	"image"
 	"slices"
+
+	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
 // Candidate is a place where the needle nearly matches.
@@ -52,16 +53,18 @@ func (n *Needle) Nearest(h Haystack, places image.Rectangle) Candidate {
 }
 
 // tally counts a vote for each pixel that passes the gate, in one half of a word for each pair.
-func tally(counts []uint64, pixels []byte, g gate) {
+func tally(counts []uint64, pixels []uint32, g gate) {
 	votes := func(pair uint64) uint64 {
 		v := g.pass(pair)
 		return v & (v >> 8) & (v >> 16) >> 7 & (1<<32 | 1)
 	}
-	for ; len(counts) > 0 && len(pixels) >= 8; counts, pixels = counts[1:], pixels[8:] {
-		counts[0] += votes(load(pixels))
+	pairs := pixel.Pairs(pixels)
+	whole := counts[:len(pairs)]
+	for i, pair := range pairs {
+		whole[i] += votes(pair)
 	}
-	if len(pixels) > 0 {
-		counts[0] += votes(uint64(binary.LittleEndian.Uint32(pixels)))
+	if len(pixels)%2 == 1 {
+		counts[len(pairs)] += votes(uint64(pixels[len(pixels)-1]))
 	}
 }
 

@@ -67,7 +67,7 @@ func (s *Screen) Capture(ctx context.Context, id ID, o CaptureOptions) (*Picture
 			return
 		}
 		pic.Width, pic.Height, pic.Scale = shrink.Fit(area.Dx(), area.Dy(), o.MaxWidth, o.MaxHeight)
-		pic.Frame, snap = s.Frame(), s.snapshot(f, area)
+		pic.Frame, snap = s.Frame(), f.snapshot(area)
 		if o.Pointer {
 			snap.pointer = s.displays[id.Channel].pointer
 			if o.PointerAt != nil {

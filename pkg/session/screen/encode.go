@@ -38,14 +38,14 @@ func newPNGCache(bands int, frame uint64) *pngCache {
 
 // reusePNG returns the bands of the last PNG that still hold for snap, which then need not be read.
 func (f *surface) reusePNG(snap *snapshot, frame uint64) *pngCache {
-	fresh, old := newPNGCache(len(snap.unread), frame), f.png.Load()
+	fresh, old := newPNGCache(len(snap.bands), frame), f.png.Load()
 	if old == nil {
 		return fresh
 	}
 	for i, band := range old.bands {
 		r := snap.band(i)
 		if band.Size() > 0 && slices.Max(f.record.rows[r.Min.Y:r.Max.Y]) <= old.frame && !snap.pointer.bounds().Overlaps(r) {
-			fresh.bands[i], snap.unread[i] = band, false
+			fresh.bands[i], snap.bands[i].done = band, true
 		}
 	}
 	return fresh

@@ -3,6 +3,7 @@ package screen
 import (
 	"image"
 	"slices"
+	"sync"
 
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
@@ -12,20 +13,23 @@ const bandRows = 32
 
 // A snapshot is a part of a surface as it was in one frame, to be read once, a band at a time.
 // It copies nothing until a draw is about to touch a band that is still unread.
+// Reading it does not hold the screen, so a draw waits only if it hits the very band being read.
 type snapshot struct {
-	screen  *Screen
 	surface *surface
 	area    image.Rectangle
 	pointer Pointer // laid on what is read
-	// Readers, each at its own index, hold the screen's read lock; draws hold the write lock.
-	unread []bool
-	saved  []*pixel.Image
+	bands   []snapshotBand
+}
+
+type snapshotBand struct {
+	sync.Mutex
+	done  bool // read, or not needed
+	saved *pixel.Image
 }
 
 // snapshot must be called with the screen held.
-func (s *Screen) snapshot(f *surface, area image.Rectangle) *snapshot {
-	n := (area.Dy() + bandRows - 1) / bandRows
-	p := &snapshot{screen: s, surface: f, area: area, unread: slices.Repeat([]bool{true}, n), saved: make([]*pixel.Image, n)}
+func (f *surface) snapshot(area image.Rectangle) *snapshot {
+	p := &snapshot{surface: f, area: area, bands: make([]snapshotBand, (area.Dy()+bandRows-1)/bandRows)}
 	f.readersMu.Lock()
 	defer f.readersMu.Unlock()
 	f.readers = append(f.readers, p)
@@ -56,23 +60,28 @@ func (f *surface) preserve(area image.Rectangle) {
 			continue
 		}
 		for i := hit.Min.Y / bandRows; i*bandRows < hit.Max.Y; i++ {
-			if p.unread[i] && p.saved[i] == nil {
-				p.saved[i] = clone(f.img.Crop(p.band(i)))
+			b := &p.bands[i]
+			b.Lock()
+			if !b.done && b.saved == nil {
+				b.saved = clone(f.img.Crop(p.band(i)))
 			}
+			b.Unlock()
 		}
 	}
 }
 
-// read lends band i to use. Draws wait meanwhile.
+// read lends band i to use.
 func (p *snapshot) read(i int, use func(*pixel.Image)) {
-	p.screen.mu.RLock()
-	defer p.screen.mu.RUnlock()
-	r := p.band(i)
+	b, r := &p.bands[i], p.band(i)
 	rows := p.surface.img.Crop(r)
-	if p.saved[i] != nil {
-		rows = *p.saved[i]
+	b.Lock()
+	b.done = true
+	if b.saved == nil {
+		defer b.Unlock()
+	} else {
+		rows, b.saved = *b.saved, nil
+		b.Unlock()
 	}
-	p.unread[i], p.saved[i] = false, nil
 	if p.pointer.bounds().Overlaps(r) {
 		rows = *clone(rows)
 		p.pointer.layOn(&rows, r)

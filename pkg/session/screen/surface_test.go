@@ -53,7 +53,7 @@ func TestFirstPaintThatNeverPausesOrNeverComes(t *testing.T) {
 }
 
 func TestASlowLinkIsNoPause(t *testing.T) {
-	onScreen(t, func(t *testing.T, r *rig) {
+	onScreen(t, func(_ *testing.T, r *rig) {
 		// One large image is on its way for three seconds.
 		arrival := time.Now().Add(3 * time.Second)
 		r.SetLink(0, Link{Busy: func() bool { return time.Now().Before(arrival) }, Delay: 300 * ms})

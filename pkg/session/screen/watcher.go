@@ -196,17 +196,15 @@ func (p part) rehash(img *pixel.Image, hit image.Rectangle) (changed image.Recta
 
 // hashRow hashes colours alone; a hash of the bytes would take in the arbitrary top ones.
 func hashRow(h uint64, row []uint32) uint64 {
-	const colours = pixel.RGB<<32 | pixel.RGB
 	mix := func(h, v uint64) uint64 {
 		hi, lo := bits.Mul64(h^v^0xa0761d6478bd642f, 0x9e3779b97f4a7c15)
 		return hi ^ lo
 	}
 	a, b := h, ^h
-	for ; len(row) >= 4; row = row[4:] {
-		a = mix(a, (uint64(row[0])|uint64(row[1])<<32)&colours)
-		b = mix(b, (uint64(row[2])|uint64(row[3])<<32)&colours)
+	for pairs := pixel.Pairs(row); len(pairs) >= 2; pairs = pairs[2:] {
+		a, b = mix(a, pairs[0]&pixel.PairRGB), mix(b, pairs[1]&pixel.PairRGB)
 	}
-	for _, p := range row {
+	for _, p := range row[len(row)&^3:] {
 		a = mix(a, uint64(p&pixel.RGB))
 	}
 	return mix(mix(a, 0), b)
