@@ -17,7 +17,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func noise(width, height int) image.Image {
 	m := image.NewRGBA(image.Rect(0, 0, width, height))
-	rand.NewChaCha8([32]byte{}).Read(m.Pix)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(m.Pix)
 	for i := 3; i < len(m.Pix); i += 4 {
 		m.Pix[i] = 0xFF
 	}
