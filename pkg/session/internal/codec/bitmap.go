@@ -137,13 +137,22 @@ func Widen555(c uint16) uint32 {
 	return p | p>>5&0x070707
 }
 
-// addAlpha gives m the transparency in an 8-bit bitmap of the same size.
-func addAlpha(m *pixel.Image, plane Bitmap) {
-	m.Alpha = true
-	for y := range m.Height {
-		row := m.Row(y)
-		for x, a := range plane.row(y)[:len(row)] {
-			row[x] = row[x]&pixel.RGB | uint32(a)<<24
-		}
+// setAlpha writes the top byte of each 32-bit pixel.
+func setAlpha(pixels, alpha []byte) {
+	for ; len(pixels) >= 16 && len(alpha) >= 4; pixels, alpha = pixels[16:], alpha[4:] {
+		pixels[3], pixels[7], pixels[11], pixels[15] = alpha[0], alpha[1], alpha[2], alpha[3]
+	}
+	for i := range len(pixels) / 4 {
+		pixels[4*i+3] = alpha[i]
+	}
+}
+
+// getAlpha reads the top byte of each 32-bit pixel.
+func getAlpha(alpha, pixels []byte) {
+	for ; len(pixels) >= 16 && len(alpha) >= 4; pixels, alpha = pixels[16:], alpha[4:] {
+		alpha[0], alpha[1], alpha[2], alpha[3] = pixels[3], pixels[7], pixels[11], pixels[15]
+	}
+	for i := range alpha {
+		alpha[i] = pixels[4*i+3]
 	}
 }

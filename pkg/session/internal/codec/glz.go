@@ -30,18 +30,16 @@ func (d *Decoder) GLZ(data []byte, width, height int) (pixel.Image, error) {
 		return pixel.Image{}, wire.Malformed("GLZ image %d has a window of %d images", id, reach)
 	}
 
-	d.history.decoder, d.history.id, d.history.unit = d, id, m.unit
+	d.history.decoder, d.history.id, d.history.format = d, id, m.Format
 	defer clear(d.history.recent[:])
-	p, err := d.unpackPlanes(m, data[glzHeader:], (*colourHistory)(&d.history), (*alphaHistory)(&d.history))
+	b, err := d.unpackPlanes(&m, data[glzHeader:], &d.history, (*alphaHistory)(&d.history))
+	if err == nil {
+		err = d.window.add(id, entry{buffer: b, format: m.Format, oldest: id - reach})
+	}
 	if err != nil {
 		return pixel.Image{}, err
 	}
-	// Other channels may read the planes once they are in the window, so finish with them first.
-	out, err := d.compose(m, p)
-	if err != nil {
-		return pixel.Image{}, err
-	}
-	return out, d.window.add(id, entry{planes: p, unit: m.unit, oldest: id - reach})
+	return d.Bitmap(m.Bitmap)
 }
 
 var inflaters sync.Pool
@@ -98,14 +96,15 @@ func inflate(dst, src []byte) (err error) {
 type history struct {
 	decoder *Decoder
 	id      uint64
-	unit    unit
+	format  Format
 	recent  [256]struct {
-		back   uint32
-		planes planes
+		back  uint32
+		image *buffer
 	}
 }
 
-func (h *history) find(back uint32, plane int) ([]byte, error) {
+// find returns n bytes from an offset in the image so many back.
+func (h *history) find(back uint32, offset, n int) ([]byte, error) {
 	slot := &h.recent[uint8(back)]
 	if slot.back != back {
 		if uint64(back) > h.id {
@@ -115,22 +114,31 @@ func (h *history) find(back uint32, plane int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		e.each(func(b *buffer) { h.decoder.held = append(h.decoder.held, b) })
-		if e.unit != h.unit {
-			return nil, wire.Malformed("GLZ image %d refers to one of another depth", h.id)
+		h.decoder.held = append(h.decoder.held, e.buffer)
+		if e.format != h.format {
+			return nil, wire.Malformed("GLZ image %d refers to one of another type", h.id)
 		}
-		slot.back, slot.planes = back, e.planes
+		slot.back, slot.image = back, e.buffer
 	}
-	if slot.planes[plane] == nil {
-		return nil, wire.Malformed("GLZ image %d refers to the alpha of an opaque one", h.id)
+	if offset+n > len(slot.image.bytes) {
+		return nil, wire.Malformed("a GLZ match runs past the image that it refers to")
 	}
-	return slot.planes[plane].bytes, nil
+	return slot.image.bytes[offset:][:n], nil
 }
 
-type (
-	colourHistory history
-	alphaHistory  history
-)
+func (h *history) fetch(dst []byte, back uint32, offset int) error {
+	from, err := h.find(back, offset, len(dst))
+	copy(dst, from)
+	return err
+}
 
-func (h *colourHistory) plane(back uint32) ([]byte, error) { return (*history)(h).find(back, 0) }
-func (h *alphaHistory) plane(back uint32) ([]byte, error)  { return (*history)(h).find(back, 1) }
+// alphaHistory reads alpha back from the pixels, so that the window keeps no plane for it.
+type alphaHistory history
+
+func (h *alphaHistory) fetch(dst []byte, back uint32, offset int) error {
+	from, err := (*history)(h).find(back, 4*offset, 4*len(dst))
+	if err == nil {
+		getAlpha(dst, from)
+	}
+	return err
+}

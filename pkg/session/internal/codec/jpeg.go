@@ -70,7 +70,7 @@ func (d *Decoder) JPEGAlpha(data []byte, jpegSize int, topDown bool, width, heig
 	if jpegSize < 0 || jpegSize > len(data) {
 		return pixel.Image{}, wire.Malformed("%d bytes of JPEG in an image of %d bytes", jpegSize, len(data))
 	}
-	alpha, planes, err := d.unpackLZ(data[jpegSize:], width, height)
+	alpha, err := d.unpackLZ(data[jpegSize:], width, height)
 	if err != nil {
 		return pixel.Image{}, err
 	}
@@ -78,11 +78,14 @@ func (d *Decoder) JPEGAlpha(data []byte, jpegSize int, topDown bool, width, heig
 		return pixel.Image{}, wire.Malformed("the alpha of a JPEG image has the wrong type or row order")
 	}
 	m, err := d.JPEG(data[:jpegSize], width, height)
-	if err == nil {
-		alpha.Data = planes[0].bytes
-		addAlpha(&m, alpha.Bitmap)
+	if err != nil {
+		return m, err
 	}
-	return m, err
+	m.Alpha = true
+	for y := range m.Height {
+		setAlpha(pixel.Bytes(m.Row(y)), alpha.row(y))
+	}
+	return m, nil
 }
 
 // MJPEG decodes a frame of a video stream, at the size that the frame itself gives.

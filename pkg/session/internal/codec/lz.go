@@ -18,9 +18,8 @@ const (
 
 // lzImage is what the header of an LZ or GLZ image says.
 type lzImage struct {
-	Bitmap        // the first plane, once decoded
-	unit     unit // of the first plane
-	hasAlpha bool // a plane of alpha bytes follows
+	Bitmap // what it decodes to
+	unit   unit
 }
 
 // checkLZPrefix checks that data has a header of so many bytes, and how it starts.
@@ -46,8 +45,10 @@ func describeLZ(format string, kind uint32, sizes []byte, width, height int) (lz
 	switch kind {
 	case uint32(RGB16):
 		m.unit = unit555
-	case uint32(RGB24), uint32(RGB32), uint32(RGBA):
-		m.Format, m.unit, m.hasAlpha = RGB32, unitRGB, m.Format == RGBA
+	case uint32(RGB24), uint32(RGB32):
+		m.Format, m.unit = RGB32, unitRGB
+	case uint32(RGBA):
+		m.unit = unitRGB
 	case lzAlphaOfJPEG, lzAlpha8:
 		m.Format = Alpha8
 	default:
@@ -64,55 +65,49 @@ func describeLZ(format string, kind uint32, sizes []byte, width, height int) (lz
 
 // LZ decodes an LZ_RGB image, or an LZ_PLT image with its palette.
 func (d *Decoder) LZ(data []byte, width, height int, palette []uint32) (pixel.Image, error) {
-	m, planes, err := d.unpackLZ(data, width, height)
+	m, err := d.unpackLZ(data, width, height)
 	if err != nil {
 		return pixel.Image{}, err
 	}
 	m.Palette = palette
-	return d.compose(m, planes)
+	return d.Bitmap(m)
 }
 
-func (d *Decoder) unpackLZ(data []byte, width, height int) (lzImage, planes, error) {
+func (d *Decoder) unpackLZ(data []byte, width, height int) (Bitmap, error) {
 	const header = 28
 	if err := checkLZPrefix("LZ", data, header); err != nil {
-		return lzImage{}, planes{}, err
+		return Bitmap{}, err
 	}
 	m, err := describeLZ("LZ", binary.BigEndian.Uint32(data[8:]), data[12:], width, height)
-	if err != nil {
-		return m, planes{}, err
+	if err == nil {
+		m.TopDown = binary.BigEndian.Uint32(data[24:]) != 0
+		_, err = d.unpackPlanes(&m, data[header:], nil, nil)
 	}
-	m.TopDown = binary.BigEndian.Uint32(data[24:]) != 0
-	p, err := d.unpackPlanes(m, data[header:], nil, nil)
-	return m, p, err
+	return m.Bitmap, err
 }
 
-// planes are an image's decoded units in stream order: its colours, and its alpha or nil.
-type planes [2]*buffer
-
-func (d *Decoder) unpackPlanes(m lzImage, data []byte, colours, alphas earlier) (p planes, err error) {
+// unpackPlanes gives m its data, and returns the buffer that holds it. In an RGBA image, a
+// plane of alpha bytes follows the colours.
+func (d *Decoder) unpackPlanes(m *lzImage, data []byte, colours, alphas earlier) (*buffer, error) {
 	size := m.Stride * m.Height
-	if err = checkYield("LZ", data, 255, size>>m.unit); err != nil {
-		return p, err
+	if err := checkYield("LZ", data, 255, size>>m.unit); err != nil {
+		return nil, err
 	}
-	if p[0], err = d.scratch(size); err != nil {
-		return p, err
+	b, err := d.scratch(size)
+	if err != nil {
+		return nil, err
 	}
-	if data, err = unpack(p[0].bytes, data, m.unit, colours); err != nil || !m.hasAlpha {
-		return p, err
+	m.Data = b.bytes
+	if data, err = unpack(m.Data, data, m.unit, colours); err != nil || m.Format != RGBA {
+		return b, err
 	}
-	if p[1], err = d.scratch(m.Width * m.Height); err != nil {
-		return p, err
+	alpha, err := d.scratch(m.Width * m.Height)
+	if err != nil {
+		return nil, err
 	}
-	_, err = unpack(p[1].bytes, data, unitByte, alphas)
-	return p, err
-}
-
-// compose makes a picture of planes. It may write alpha into the colours' unused bytes.
-func (d *Decoder) compose(m lzImage, p planes) (pixel.Image, error) {
-	m.Data = p[0].bytes
-	out, err := d.Bitmap(m.Bitmap)
-	if err == nil && m.hasAlpha {
-		addAlpha(&out, Bitmap{Height: m.Height, Stride: m.Width, TopDown: m.TopDown, Data: p[1].bytes})
+	if _, err = unpack(alpha.bytes, data, unitByte, alphas); err != nil {
+		return nil, err
 	}
-	return out, err
+	setAlpha(m.Data, alpha.bytes)
+	return b, nil
 }

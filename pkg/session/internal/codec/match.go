@@ -20,9 +20,10 @@ const (
 // shortestMatch is the length that a match's length field counts from.
 func (u unit) shortestMatch() int { return 3 - int(u) }
 
-// earlier finds the same plane of the image so many before this one in the GLZ window.
+// earlier is the GLZ window, as one plane of one image sees it.
 type earlier interface {
-	plane(back uint32) ([]byte, error)
+	// fetch fills dst from a byte offset in the same plane of the image so many back.
+	fetch(dst []byte, back uint32, offset int) error
 }
 
 // unpack fills dst from a stream of literal runs and matches, and returns the rest of src.
@@ -62,9 +63,8 @@ func unpack(dst, src []byte, u unit, history earlier) ([]byte, error) {
 		}
 
 		n := token>>5 - 1
-		for more := n == 6; more && in < len(src); in++ {
-			n += int(src[in])
-			more = src[in] == 255
+		if n == 6 {
+			n, in = extend(n, src, in)
 		}
 		n = (n + shortest) << shift
 		var place uint64
@@ -90,14 +90,9 @@ func unpack(dst, src []byte, u unit, history earlier) ([]byte, error) {
 		}
 
 		if back != 0 {
-			from, err := history.plane(back)
-			if err != nil {
+			if err := history.fetch(dst[out:out+n], back, offset<<shift); err != nil {
 				return nil, err
 			}
-			if offset <<= shift; offset+n > len(from) {
-				return nil, wire.Malformed("a GLZ match runs past the image that it refers to")
-			}
-			copy(dst[out:out+n], from[offset:])
 			out += n
 			continue
 		}
@@ -105,33 +100,40 @@ func unpack(dst, src []byte, u unit, history earlier) ([]byte, error) {
 		if distance > out {
 			return nil, wire.Malformed("an LZ match starts before its image")
 		}
-		switch {
-		case n > longMatch:
-			repeat(dst[out-distance:out+n], distance)
-		case distance >= 16 || distance >= n:
-			for i := out; i < out+n; i += 16 {
-				*at[[16]byte](dst, i) = *at[[16]byte](dst, i-distance)
-			}
-		case distance == 4:
-			pair := uint64(*at[uint32](dst, out-4)) * (1<<32 + 1)
-			for i := out; i < out+n; i += 32 {
-				block := at[[4]uint64](dst, i)
-				block[0], block[1], block[2], block[3] = pair, pair, pair, pair
-			}
-		case distance > 4:
-			for i := out; i < out+n; i += 4 {
-				*at[uint32](dst, i) = *at[uint32](dst, i-distance)
-			}
-		default:
-			repeat(dst[out-distance:out+n], distance)
-		}
+		copyMatch(dst, out, distance, n)
 		out += n
 	}
 	return src[in:], nil
 }
 
-// longMatch is the size in bytes past which a call to copy pays for itself.
-const longMatch = 1024
+// copyMatch writes n bytes at out, each a copy of the one distance before it. The caller has
+// checked the match, and dst has slack after it.
+func copyMatch(dst []byte, out, distance, n int) {
+	const long = 1024 // bytes, past which a call to copy pays for itself
+	switch end := out + n; {
+	case n > long:
+		repeat(dst[out-distance:end], distance)
+	case distance >= 16 || distance >= n:
+		for ; out < end; out += 16 {
+			*at[[16]byte](dst, out) = *at[[16]byte](dst, out-distance)
+		}
+	case distance > 4:
+		for ; out < end; out += 4 {
+			*at[uint32](dst, out) = *at[uint32](dst, out-distance)
+		}
+	case distance == 3:
+		repeat(dst[out-distance:end], distance)
+	default: // a run of one pixel, of 1, 2 or 4 bytes
+		pattern := uint64(*at[uint32](dst, out-distance)) & (1<<(8*distance&63) - 1) * spread[distance&7]
+		for ; out < end; out += 32 {
+			block := at[[4]uint64](dst, out)
+			block[0], block[1], block[2], block[3] = pattern, pattern, pattern, pattern
+		}
+	}
+}
+
+// spread, times a number of so many bytes, repeats it across a word.
+var spread = [8]uint64{1: 0x0101010101010101, 2: 0x0001000100010001, 4: 0x0000000100000001}
 
 // at views b from byte i as a T, with no bounds check.
 func at[T any](b []byte, i int) *T {
@@ -159,6 +161,15 @@ func literals(dst, src []byte, u unit) int {
 		RGB24.convert(words(dst), src, nil)
 	}
 	return used
+}
+
+// extend adds bytes from src to a length, up to the first that is not 255 or the end of src.
+func extend(n int, src []byte, in int) (length, next int) {
+	for more := true; more && in < len(src); in++ {
+		n += int(src[in])
+		more = src[in] == 255
+	}
+	return n, in
 }
 
 // repeat fills b with copies of its first period bytes, doubling them each time.

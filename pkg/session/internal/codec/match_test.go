@@ -11,11 +11,12 @@ import (
 // oneImage stands for a window in which every image is the same but for where it starts.
 type oneImage []byte
 
-func (o oneImage) plane(back uint32) ([]byte, error) {
-	if back%97 == 0 {
-		return nil, wire.Malformed("no such image")
+func (o oneImage) fetch(dst []byte, back uint32, offset int) error {
+	if offset += 4 * int(back%97); back%97 == 0 || offset+len(dst) > len(o) {
+		return wire.Malformed("no such pixels")
 	}
-	return o[4*(back%97):], nil
+	copy(dst, o[offset:])
+	return nil
 }
 
 var earlierImage = func() oneImage {
@@ -77,8 +78,10 @@ func plainUnpack(src []byte, units int, u unit, history earlier) (out, rest []by
 			if back == 0 {
 				out = append(out, out[len(out)-(offset+1)*size])
 			} else {
-				from, _ := history.plane(uint32(back))
-				out = append(out, from[offset*size+i])
+				out = append(out, 0)
+				if history.fetch(out[len(out)-1:], uint32(back), offset*size+i) != nil {
+					return nil, nil, false
+				}
 			}
 		}
 	}

@@ -24,17 +24,9 @@ type Window struct {
 }
 
 type entry struct {
-	planes planes
-	unit   unit
+	*buffer
+	format Format
 	oldest uint64 // neither this image nor a later one refers to any before oldest
-}
-
-func (e entry) each(do func(*buffer)) {
-	for _, b := range e.planes {
-		if b != nil {
-			do(b)
-		}
-	}
 }
 
 func (w *Window) join() {
@@ -48,7 +40,7 @@ func (w *Window) leave() {
 	defer w.mu.Unlock()
 	if w.decoders--; w.decoders == 0 {
 		for _, e := range w.images {
-			e.each((*buffer).release)
+			e.release()
 		}
 		w.images, w.oldest, w.missing = nil, 0, 0
 	}
@@ -71,13 +63,13 @@ func (w *Window) add(id uint64, e entry) error {
 	if w.images == nil {
 		w.images = map[uint64]entry{}
 	}
-	e.each((*buffer).retain)
+	e.retain()
 	w.images[id] = e
 	// An image still on its way may need more than this one does, so only images
 	// with no gap before them move the window.
 	for next, ok := w.images[w.missing]; ok; next, ok = w.images[w.missing] {
 		for ; w.oldest < next.oldest; w.oldest++ {
-			w.images[w.oldest].each((*buffer).release)
+			w.images[w.oldest].release()
 			delete(w.images, w.oldest)
 		}
 		w.missing++
@@ -86,7 +78,7 @@ func (w *Window) add(id uint64, e entry) error {
 	return nil
 }
 
-// get returns an image, whose planes the caller must release. It waits for one that
+// get returns an image, which the caller must release. It waits for one that
 // another decoder may yet bring.
 func (w *Window) get(id uint64) (entry, error) {
 	var deadline <-chan time.Time
@@ -116,7 +108,7 @@ func (w *Window) try(id uint64) (entry, <-chan struct{}, error) {
 	e, ok := w.images[id]
 	switch {
 	case ok:
-		e.each((*buffer).retain)
+		e.retain()
 		return e, nil, nil
 	case id < w.oldest:
 		return e, nil, wire.Malformed("a reference to GLZ image %d, which has left the window", id)
