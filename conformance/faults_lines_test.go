@@ -37,7 +37,7 @@ var _ = []bool{
 	faulty("line-utf8", "closes", onReply(`^\{"ok":false.*bad_params`, hangUp)),
 	faulty("line-limit", "closes without a word", onReply(`bad_params`, drop)),
 
-	faulty("schema/id/past-float", "refuses a large id", onRequest(`9007199254740993`, func(p *pipe, line string) string {
+	faulty("schema/id/past-float", "refuses a large id", onRequest(`9007199254740993`, func(p *pipe, _ string) string {
 		p.toClient(`{` + refusal("bad_params") + `}`)
 		return ""
 	})),

@@ -58,7 +58,7 @@ func TestLevelsFollowTheServersClaims(t *testing.T) {
 		{"hello-first/recovers", "1.0", "", "MUST", ""},
 		{"line-crlf/crlf", "1.5", "", "SHOULD", ""},
 		{"socket-other-file/regular-file", "1.2", "", "SHOULD", ""},
-		{"socket-other-file/regular-file", "1.3", "", "MUST", ""},
+		{"socket-other-file/regular-file", "1.5", "", "MUST", ""},
 		{"socket-other-file/regular-file", "1.10", "", "MUST", ""},
 		{"key-extended/left", "1.1", "", "SHOULD", "it needs protocol 1.2"},
 		{"drawn-each/three-draws", "1.0", "", "SHOULD", "the server does not claim surface_drawn"},

@@ -119,6 +119,9 @@ func (s *stage) guestReady() {
 
 // configure sets the guest's options. It stands before every step but "needs".
 func (s *stage) configure() {
+	if s.Host.Started() {
+		s.failf("the guest has started; this step must come first")
+	}
 	o := &s.Host.Options
 	for s.more() {
 		switch option := s.word(); option {
