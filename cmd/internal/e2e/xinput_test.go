@@ -3,8 +3,11 @@ package e2e
 import (
 	"fmt"
 	"image"
+	"os/exec"
 	"regexp"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/control"
@@ -99,4 +102,20 @@ func selectionInXterm(t *testing.T, x *lab.X, client *control.Client) {
 	_, err = client.Drag(t.Context(), control.DragParams{Path: []control.Point{{X: 4 + 3*6, Y: 9 + 26}, {X: 4 + 10*6, Y: 9 + 26}}})
 	lab.Check(t, err)
 	expectText(t, selection, "trot go")
+}
+
+func TestAnAgentClicksInItsScaledPicture(t *testing.T) {
+	x := lab.Xspice(t, lab.XOptions{Size: "1920x1080"})
+	server := exec.Command(binary, "mcp", "--target", x.URL(), "--max-width", "960")
+	agent, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(patient(t), &mcp.CommandTransport{Command: server}, nil)
+	lab.Check(t, err)
+	defer agent.Close()
+	lab.Check(t, x.ParkPointer()) // X starts it in the middle
+	for _, call := range []*mcp.CallToolParams{{Name: "screenshot"}, {Name: "click", Arguments: map[string]int{"x": 480, "y": 270}}} {
+		result, err := agent.CallTool(patient(t), call)
+		if lab.Check(t, err); result.IsError {
+			t.Fatalf("%s: %+v", call.Name, result.Content[0])
+		}
+	}
+	expectText(t, func() string { at, _ := x.Pointer(); return at.String() }, "(960,540)")
 }

@@ -28,7 +28,7 @@ func (c *client) SendKey(_ context.Context, p control.SendKeyParams) error {
 }
 
 func (c *client) Press(ctx context.Context, p control.PressParams) (control.PressResult, error) {
-	chords, err := c.chords(p.Keys, p.Layout)
+	chords, err := c.options.chords(p.Keys, p.Layout)
 	if err != nil {
 		return control.PressResult{}, err
 	}
@@ -67,8 +67,8 @@ func (o Options) layout(asked *control.Layout) (*keymap.Layout, error) {
 }
 
 // chords reads keys as the press verb does. asked may be nil.
-func (c *client) chords(keys string, asked *control.Layout) ([]keymap.Chord, error) {
-	layout, err := c.options.layout(asked)
+func (o Options) chords(keys string, asked *control.Layout) ([]keymap.Chord, error) {
+	layout, err := o.layout(asked)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +77,13 @@ func (c *client) chords(keys string, asked *control.Layout) ([]keymap.Chord, err
 		return nil, control.Errorf(control.ErrUnknownKey, "%v", err)
 	}
 	return chords, nil
+}
+
+// CheckKeys returns the error with which press would refuse keys, for a command that should
+// fail before it connects.
+func (o Options) CheckKeys(keys string) error {
+	_, err := o.chords(keys, nil)
+	return err
 }
 
 // send queues a job and waits until it is sent.

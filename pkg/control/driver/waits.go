@@ -139,7 +139,7 @@ func badPicture(err error) error {
 }
 
 func (c *client) ProbeLatency(ctx context.Context, p control.ProbeLatencyParams) (control.ProbeLatencyResult, error) {
-	chords, err := c.chords(p.Key, nil)
+	chords, err := c.options.chords(p.Key, nil)
 	if err != nil {
 		return control.ProbeLatencyResult{}, err
 	}
