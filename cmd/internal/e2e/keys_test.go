@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/control"
@@ -171,6 +173,26 @@ func TestKeyBytes(t *testing.T) {
 	tape.expect(t, "B8")
 	if log := d.Output(); strings.Contains(log, "hunter2") || strings.Contains(log, "é") || strings.Contains(log, "asas") {
 		t.Errorf("typed text is in the log:\n%s", log)
+	}
+}
+
+// Paced keys that pile up behind a stall would reach the keyboard at once, and overflow it.
+func TestNoKeyIsLostToAStall(t *testing.T) {
+	tape := &keyTape{vm: lab.Keys(t, lab.Options{})}
+	relay := lab.NewRelay(t, tape.vm.Addr(), lab.Delay(20*time.Millisecond))
+	client := drive(t, "--url", relay.URL())
+	for _, stall := range []func() (resume func()){
+		relay.Stall,
+		func() func() {
+			lab.Check(t, tape.vm.Signal(syscall.SIGSTOP))
+			return func() { _ = tape.vm.Signal(syscall.SIGCONT) }
+		},
+	} {
+		pressKeys(t, client, "a")
+		tape.expect(t, "1E 9E")
+		time.AfterFunc(time.Second, stall())
+		typeText(t, client, control.TypeTextParams{Text: strings.Repeat("as", 20)})
+		tape.expect(t, strings.Repeat("1E 9E 1F 9F ", 20))
 	}
 }
 

@@ -16,7 +16,7 @@ type device struct {
 	pace    pace
 	held    []hold // oldest first
 	lights  lights
-	motions motions
+	flow    flow
 
 	pointer Position // where an absolute pointer was last put
 	placed  bool
@@ -48,6 +48,25 @@ func (d *device) set(h hold, down bool, now time.Time) {
 	case i >= 0:
 		d.held = slices.Delete(d.held, i, i+1)
 	}
+}
+
+// keyDelay returns how long a key's step must wait.
+func (d *device) keyDelay(s step, now time.Time) (wait time.Duration) {
+	n := s.control.key.Len()
+	if !s.unpaced {
+		wait = d.pace.keyDelay(n, now)
+	}
+	if wait > 0 || !s.presses() {
+		return wait
+	}
+	room := 2 * n
+	if s.control.key.IsModifier() {
+		room += 2 // for the key that it modifies, so that a stall seldom splits a chord
+	}
+	for _, h := range d.held {
+		room += h.key.Len()
+	}
+	return d.flow.pressDelay(room, now)
 }
 
 func (d *device) buttonMask() (mask uint16) {
@@ -94,28 +113,4 @@ func (l *lights) press(key keymap.Code, now time.Time) {
 	l.reported = l.reported&^light | l.counted&light
 	l.mask |= light
 	l.until = now.Add(lightsLag)
-}
-
-// motions counts the pointer messages that the server has yet to acknowledge.
-type motions struct {
-	open    int
-	fourths []time.Time // when each message that earns an acknowledgement was sent
-}
-
-func (m *motions) full() bool { return m.open >= 2*wire.MotionAckBunch }
-
-func (m *motions) add(now time.Time) {
-	if m.open++; m.open%wire.MotionAckBunch == 0 {
-		m.fourths = append(m.fourths, now)
-	}
-}
-
-func (m *motions) acknowledge() (sentAt time.Time, ok bool) {
-	if len(m.fourths) == 0 {
-		return time.Time{}, false
-	}
-	sentAt = m.fourths[0]
-	m.fourths = slices.Delete(m.fourths, 0, 1)
-	m.open -= wire.MotionAckBunch
-	return sentAt, true
 }

@@ -64,6 +64,8 @@ func (j Job) Before(f func()) Job {
 	return j
 }
 
+func (s step) presses() bool { return s.op == opDown || s.op == opBorrow }
+
 func keyStep(o op, key Key) step { return step{op: o, control: control{key: key}} }
 
 func restStep(d time.Duration) step { return step{op: opRest, rest: d} }

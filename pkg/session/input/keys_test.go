@@ -126,7 +126,9 @@ func BenchmarkLoneKey(b *testing.B) {
 	o := q.NewOwner()
 	b.ReportAllocs()
 	for b.Loop() {
-		q.dev.pace = pace{}
+		q.mu.Lock()
+		q.dev.pace, q.dev.flow = pace{}, flow{}
+		q.mu.Unlock()
 		if _, err := o.Submit(KeyPress(keyA), nil); err != nil {
 			b.Fatal(err)
 		}

@@ -131,7 +131,7 @@ func TestNothingStaysDown(t *testing.T) {
 		offline(t, func(r *rig) {
 			rng := rand.New(rand.NewPCG(seed, 0))
 			r.connect(seed%2 == 0, wire.LockCaps)
-			r.q.SetMouseMode(true)
+			r.setMode(true)
 			keys := []keymap.Code{keymap.LeftCtrl, keymap.LeftShift, keyA, keyB}
 			owners := []*Owner{r.o, r.q.NewOwner(), r.q.NewOwner()}
 			var tickets []*Ticket

@@ -25,7 +25,7 @@ func TestGestures(t *testing.T) {
 		"to(0,9)/0@1 +2/2 to(8,6)/2@1 to(16,3)/2@1 to(24,0)/2@1 -2/0": Drag(second, []image.Point{{0, 9}, {24, 0}}, Middle, nil),
 	} {
 		online(t, func(r *rig) {
-			r.q.SetMouseMode(true)
+			r.setMode(true)
 			r.submit(job)
 			r.expect(want)
 		})
@@ -52,10 +52,10 @@ func TestAMouseRefusesPositionsAndSplitsLongMoves(t *testing.T) {
 
 func TestADragThatLosesItsTabletLetsGo(t *testing.T) {
 	online(t, func(r *rig) {
-		r.q.SetMouseMode(true)
+		r.setMode(true)
 		drag := r.submit(Drag(second, []image.Point{{0, 0}, {99, 0}}, Left, keymap.Chord{keymap.LeftShift}))
 		r.pass(100 * time.Millisecond)
-		r.q.SetMouseMode(false)
+		r.setMode(false)
 		r.expectEnd(drag, ErrRelativePointer)
 		r.expect("to(0,0)/0@1 2A +1/1 -1/0 AA")
 	})
@@ -63,7 +63,7 @@ func TestADragThatLosesItsTabletLetsGo(t *testing.T) {
 
 func TestATabletMovesByADistanceOncePlaced(t *testing.T) {
 	online(t, func(r *rig) {
-		r.q.SetMouseMode(true)
+		r.setMode(true)
 		r.expectEnd(r.submit(MoveBy(image.Pt(1, 1))), ErrNoPosition)
 		r.submit(MoveTo(*at(630, 10)), MoveBy(image.Pt(5, 5)), MoveBy(image.Pt(500, -50)))
 		r.expect("to(630,10)/0@1 to(635,15)/0@1 to(639,0)/0@1")

@@ -22,6 +22,9 @@ func (q *Queue) pumpAndUnlock() {
 		more = q.report() || q.advance()
 	}
 	q.pumping = false
+	if q.dev != nil && q.dev.flow.probeDue(time.Now()) {
+		q.timer.Reset(0) // the caller need not wait for it
+	}
 }
 
 // report tells of ended jobs and passed barriers, and returns whether it dropped the lock.
@@ -145,13 +148,13 @@ func (q *Queue) compose(t *Ticket, now time.Time) (kind uint16, wait time.Durati
 		case dev.pace.rested.After(now):
 			return kind, dev.pace.rested.Sub(now)
 		case s.control.key != 0:
-			if wait := dev.pace.keyDelay(s.control.key.Len(), now); wait > 0 && !s.unpaced {
+			if wait := dev.keyDelay(s, now); wait > 0 {
 				return kind, wait
 			}
 			kind = q.composeKey(s, t, now)
 		case s.control.button != 0:
 			kind = q.composeButton(s, t, now)
-		case dev.motions.full():
+		case dev.flow.movesFull():
 			return 0, 0
 		default:
 			var err error
@@ -186,7 +189,7 @@ func (d *device) apply(s step, t *Ticket, now time.Time) (down bool) {
 	if h.owner == nil {
 		h.owner = t.owner
 	}
-	down = s.op == opDown || s.op == opBorrow
+	down = s.presses()
 	d.set(h, down, now)
 	return down
 }
@@ -195,6 +198,7 @@ func (q *Queue) composeKey(s step, t *Ticket, now time.Time) uint16 {
 	dev, key := q.dev, s.control.key
 	down := dev.apply(s, t, now)
 	dev.pace.spend(key.Len(), now)
+	dev.flow.sent += key.Len()
 	if t.typist != nil {
 		t.typist.unbegun = false
 	}
@@ -228,7 +232,7 @@ func (q *Queue) composeMove(s step, now time.Time) (uint16, error) {
 	case s.op == opPlace:
 		dev.placed, dev.pointer = true, s.at
 	case !q.absolute:
-		dev.motions.add(now)
+		dev.flow.addMove(now)
 		q.body = wire.Body(q.body).I32(int32(s.at.X)).I32(int32(s.at.Y)).U16(dev.buttonMask())
 		return wire.InputsMouseMotion, nil
 	case !dev.placed:
@@ -238,7 +242,7 @@ func (q *Queue) composeMove(s step, now time.Time) (uint16, error) {
 		p, size := dev.pointer.Add(s.at.Point), dev.pointer.Display.Size
 		dev.pointer.Point = image.Pt(max(min(p.X, size.X-1), 0), max(min(p.Y, size.Y-1), 0))
 	}
-	dev.motions.add(now)
+	dev.flow.addMove(now)
 	q.body = wire.Body(q.body).U32(uint32(dev.pointer.X)).U32(uint32(dev.pointer.Y)).U16(dev.buttonMask()).U8(dev.pointer.Display.ID)
 	return wire.InputsMousePosition, nil
 }

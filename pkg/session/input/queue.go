@@ -78,6 +78,7 @@ func New(frame func() uint64) *Queue {
 	q := &Queue{frame: frame}
 	q.timer = time.AfterFunc(time.Hour, func() {
 		q.mu.Lock()
+		q.probe()
 		q.pumpAndUnlock()
 	})
 	q.timer.Stop()
@@ -121,11 +122,11 @@ func (q *Queue) receive(dev *device, m wire.Message) error {
 		}
 	case wire.InputsMotionAck:
 		q.mu.Lock()
-		sentAt, ok := dev.motions.acknowledge()
+		took, moves := dev.flow.acknowledge(m.At)
 		q.wake()
 		q.mu.Unlock()
-		if ok {
-			q.rtt.Emit(RoundTrip{Took: max(m.At.Sub(sentAt), 0), At: m.At})
+		if moves {
+			q.rtt.Emit(RoundTrip{Took: took, At: m.At})
 		}
 	}
 	return nil

@@ -39,6 +39,11 @@ type server struct {
 	messages int
 	stall    chan struct{} // while open, Send blocks
 	fault    error
+
+	absolute bool
+	dropped  int  // moves for the other mouse mode
+	mute     bool // it does not acknowledge those
+	closed   bool
 }
 
 func (s *server) PeerHas(uint) bool { return s.batches }
@@ -62,6 +67,12 @@ func (s *server) Send(kind uint16, body []byte) error {
 	defer s.mu.Unlock()
 	if s.fault != nil {
 		return s.fault
+	}
+	if kind == wire.InputsMouseMotion && s.absolute || kind == wire.InputsMousePosition && !s.absolute {
+		if s.dropped++; s.dropped%wire.MotionAckBunch == 0 && !s.mute && !s.closed {
+			s.in <- wire.Message{Type: wire.InputsMotionAck, At: time.Now()}
+		}
+		return nil
 	}
 	s.messages++
 	add := func(format string, args ...any) {
@@ -125,11 +136,16 @@ func online(t *testing.T, f func(*rig)) {
 }
 
 func (r *rig) connect(batches bool, lights uint16) {
-	s := &server{batches: batches, in: make(chan wire.Message)}
+	s := &server{batches: batches, in: make(chan wire.Message, 64)}
 	r.server = s
 	go func() { _ = r.q.Run(s) }()
-	r.Cleanup(func() { close(s.in) })
+	r.Cleanup(func() { s.set(func() { s.closed = true; close(s.in) }) })
 	r.tell(wire.InputsInit, wire.Body{}.U16(lights))
+}
+
+func (r *rig) setMode(absolute bool) {
+	r.set(func() { r.absolute = absolute })
+	r.q.SetMouseMode(absolute)
 }
 
 func (r *rig) tell(kind uint16, body []byte) {
