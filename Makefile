@@ -9,7 +9,7 @@ RYLL := $(BUILD)/ryll/bin/ryll
 # Without a Ryll that runs, its tests skip; in CI they fail.
 WITH_RYLL = SPICECTL_RYLL=$$($(RYLL) --version >/dev/null 2>&1 && echo $(RYLL))
 
-.PHONY: build test lint test-go test-python test-dist dist clean
+.PHONY: build test lint test-go test-python test-dist dist bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BUILD)/ ./cmd/...
@@ -32,6 +32,11 @@ test-dist: dist
 
 dist: $(BUILD)/venv/ready
 	$(VENV)/python clients/python/tools/dist.py
+
+# BENCH="--work requests --rounds 1" picks a part; --help lists the flags.
+SERVE := --headless --direct {host}:{port} --control-socket {socket}
+bench: build $(BUILD)/ryll/ready
+	go run ./conformance/bench --server 'spicectl=$(SPICECTL_BIN) $(SERVE)' --server 'Ryll=$(RYLL) $(SERVE)' $(BENCH)
 
 clean:
 	rm -rf $(BUILD) dist

@@ -66,9 +66,14 @@ func SpicyScreenshot(url string, arguments ...string) (image.Image, error) {
 	if _, err := run(exec.Command("spicy-screenshot", arguments...)); err != nil {
 		return nil, err
 	}
+	return ReadPPM(path)
+}
+
+// ReadPPM reads a picture that QEMU or spice-gtk has saved.
+func ReadPPM(path string) (image.Image, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("spicy-screenshot saved no picture: %w", err)
+		return nil, fmt.Errorf("no picture was saved: %w", err)
 	}
 	defer f.Close()
 	return decodePPM(f)
