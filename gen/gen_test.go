@@ -27,8 +27,8 @@ func TestOutputsAreFresh(t *testing.T) {
 	}
 }
 
-// withFixtures is the real schemas and testdata's, where old becomes new in one file.
-func withFixtures(t *testing.T, file, old, new string) fs.FS {
+// withFixtures is the real schemas and testdata's, where old is replaced in one file.
+func withFixtures(t *testing.T, file, old, replacement string) fs.FS {
 	all := fstest.MapFS{}
 	for _, fsys := range []fs.FS{schema.FS, os.DirFS("testdata")} {
 		names, _ := fs.Glob(fsys, "*/*.json")
@@ -41,7 +41,7 @@ func withFixtures(t *testing.T, file, old, new string) fs.FS {
 	if !bytes.Contains(all[file].Data, []byte(old)) {
 		t.Fatalf("%s does not hold %s", file, old)
 	}
-	all[file].Data = bytes.Replace(all[file].Data, []byte(old), []byte(new), 1)
+	all[file].Data = bytes.Replace(all[file].Data, []byte(old), []byte(replacement), 1)
 	return all
 }
 

@@ -68,8 +68,8 @@ func run(ctx context.Context, args []string) error {
 	var root any = &c
 	// Laying out every command would take longer than most of them take to run.
 	var verbs []kong.Option
-	switch name := commandName(args); {
-	case name == "--help" || name == "-h" || name == "completion":
+	switch name := commandName(args); name {
+	case "--help", "-h", "completion":
 		verbs = verbCommands(dispatch.Hello().SupportedMethods...)
 	default:
 		if verbs = verbCommands(strings.ReplaceAll(name, "-", "_")); verbs != nil {

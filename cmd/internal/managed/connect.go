@@ -117,7 +117,7 @@ func (f Folder) Connect(ctx context.Context, r *Request, notice func(string)) (*
 		}
 		// Without a description the daemon is still connecting; without a socket, exiting.
 		if s := f.describe(name); s != nil {
-			if flag := r.Connection.Behaviour.Conflict(s.Flags); flag != "" {
+			if flag := r.Connection.Conflict(s.Flags); flag != "" {
 				return nil, fmt.Errorf("the daemon for %s runs with another %s; end it with `spicectl stop %s`", s.Target, flag, s.ID)
 			}
 			client, err := httpclient.Dial(ctx, s.Socket)
@@ -142,14 +142,20 @@ func (f Folder) start(ctx context.Context, r *Request, lock *os.File, notice fun
 	self, selfErr := os.Executable()
 	request, jsonErr := json.Marshal(r, requestJSON)
 	source, sourceErr := r.Source()
-	log, logErr := os.OpenFile(f.path(r.Name, ".log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	defer log.Close()
-	verdict, report, pipeErr := os.Pipe()
-	defer verdict.Close()
-	defer report.Close()
-	if err := cmp.Or(selfErr, jsonErr, sourceErr, logErr, pipeErr); err != nil {
+	if err := cmp.Or(selfErr, jsonErr, sourceErr); err != nil {
 		return err
 	}
+	log, err := os.OpenFile(f.path(r.Name, ".log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	verdict, report, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer verdict.Close()
+	defer report.Close()
 
 	notice(fmt.Sprintf("starting a daemon for %v; `spicectl stop %s` ends it", source, r.Name))
 	cmd := exec.Command(self, Command)

@@ -138,3 +138,12 @@ func TestValuesAreThoseOfAPlainDecoder(t *testing.T) {
 		t.Errorf("got %+v, want %+v: %v", got, want, err)
 	}
 }
+
+// No verb takes a fraction yet, but the generator lets one.
+func TestNumber(t *testing.T) {
+	for text, want := range map[string]bool{"0.5": true, "1": true, "1.01": false, "-1": false, "1e999": false, `"1"`: false} {
+		if _, err := readParams([]byte(text), func(r *reader) float64 { return r.number(0, 1) }); (err == nil) != want {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
