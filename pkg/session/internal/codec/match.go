@@ -100,37 +100,35 @@ func unpack(dst, src []byte, u unit, history earlier) ([]byte, error) {
 		if distance > out {
 			return nil, wire.Malformed("an LZ match starts before its image")
 		}
-		copyMatch(dst, out, distance, n)
-		out += n
+		// Short matches move whole blocks, and may spill onto what comes next or the slack.
+		end := out + n
+		switch {
+		case n > longMatch:
+			repeat(dst[out-distance:end], distance)
+		case distance >= 16 || distance >= n:
+			for ; out < end; out += 16 {
+				*at[[16]byte](dst, out) = *at[[16]byte](dst, out-distance)
+			}
+		case distance > 4:
+			for ; out < end; out += 4 {
+				*at[uint32](dst, out) = *at[uint32](dst, out-distance)
+			}
+		case distance == 3:
+			repeat(dst[out-distance:end], distance)
+		default: // a run of one pixel, of 1, 2 or 4 bytes
+			pattern := uint64(*at[uint32](dst, out-distance)) & (1<<(8*distance&63) - 1) * spread[distance&7]
+			for ; out < end; out += 32 {
+				block := at[[4]uint64](dst, out)
+				block[0], block[1], block[2], block[3] = pattern, pattern, pattern, pattern
+			}
+		}
+		out = end
 	}
 	return src[in:], nil
 }
 
-// copyMatch writes n bytes at out, each a copy of the one distance before it. The caller has
-// checked the match, and dst has slack after it.
-func copyMatch(dst []byte, out, distance, n int) {
-	const long = 1024 // bytes, past which a call to copy pays for itself
-	switch end := out + n; {
-	case n > long:
-		repeat(dst[out-distance:end], distance)
-	case distance >= 16 || distance >= n:
-		for ; out < end; out += 16 {
-			*at[[16]byte](dst, out) = *at[[16]byte](dst, out-distance)
-		}
-	case distance > 4:
-		for ; out < end; out += 4 {
-			*at[uint32](dst, out) = *at[uint32](dst, out-distance)
-		}
-	case distance == 3:
-		repeat(dst[out-distance:end], distance)
-	default: // a run of one pixel, of 1, 2 or 4 bytes
-		pattern := uint64(*at[uint32](dst, out-distance)) & (1<<(8*distance&63) - 1) * spread[distance&7]
-		for ; out < end; out += 32 {
-			block := at[[4]uint64](dst, out)
-			block[0], block[1], block[2], block[3] = pattern, pattern, pattern, pattern
-		}
-	}
-}
+// longMatch is the size in bytes past which a call to copy pays for itself.
+const longMatch = 1024
 
 // spread, times a number of so many bytes, repeats it across a word.
 var spread = [8]uint64{1: 0x0101010101010101, 2: 0x0001000100010001, 4: 0x0000000100000001}
