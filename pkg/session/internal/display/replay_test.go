@@ -38,7 +38,7 @@ var workloads = []struct {
 		cl := attach(b, x.Addr(), o)
 		defer cl.leave()
 		playVideo(b, x, image.Pt(640, 480), 6)
-		time.Sleep(2 * time.Second)
+		time.Sleep(5 * time.Second)
 		return cl.recorded()
 	}},
 	{"console", func(b *testing.B, o Options) []wire.Message {
