@@ -55,9 +55,18 @@ type Painter struct {
 	seen    uint32      // the bits of a pixel that count as its colour
 	changed image.Rectangle
 	region  region
+	shape   Shape
 
 	source, brush, out, line, before []uint32
 	passes                           []uint8
+}
+
+// Trim lets go of the buffers that only an unusually large command needed.
+func (p *Painter) Trim() {
+	const usual = 256 << 10
+	if cap(p.shape.pix) > usual || 4*cap(p.before) > usual || 32*cap(p.region.edges) > usual {
+		*p = Painter{}
+	}
 }
 
 // Paint draws op on dst, and returns the tight box of the pixels whose colour changed.

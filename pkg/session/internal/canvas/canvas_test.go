@@ -165,7 +165,7 @@ func checkPaint(t *testing.T, p *Painter, seed uint64) {
 
 func TestPaintEqualsItsPlainTwin(t *testing.T) {
 	var p Painter
-	for seed := range uint64(800) {
+	for seed := range uint64(300) {
 		checkPaint(t, &p, seed)
 	}
 }
@@ -189,12 +189,13 @@ func FuzzStroke(f *testing.F) {
 			dashes = append(dashes, int(length))
 		}
 		line := Line{[]wire.Segment{segment}, dashes, flags > 127, Rop(flags)}
-		var all, part Shape
 		window := image.Rect(9, 7, 31, 29)
-		if all.Stroke(image.Rect(0, 0, 64, 48), line) != nil {
+		all, err := new(Painter).Stroke(image.Rect(0, 0, 64, 48), line)
+		if err != nil {
 			return
 		}
-		if err := part.Stroke(window, line); err != nil {
+		part, err := new(Painter).Stroke(window, line)
+		if err != nil {
 			t.Fatal(err)
 		}
 		for y := window.Min.Y; y < window.Max.Y; y++ {

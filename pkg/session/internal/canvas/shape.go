@@ -7,7 +7,7 @@ import (
 )
 
 // Shape is a byte for each pixel of an area: the coverage of text, or the passes of a line.
-// The zero value is empty, and a Shape reuses its memory.
+// It lasts until its Painter makes another.
 type Shape struct {
 	area image.Rectangle
 	pix  []uint8
@@ -22,9 +22,10 @@ func (s *Shape) index(x, y int) int { return (y-s.area.Min.Y)*s.area.Dx() + x - 
 
 func (s *Shape) row(y int, of span) []uint8 { return s.pix[s.index(of.x0, y):s.index(of.x1, y)] }
 
-// Text makes s the part of some glyphs that is within a rectangle, to be painted with [Over].
+// Text returns the part of some glyphs that is within a rectangle, to be painted with [Over].
 // Where glyphs overlap, the greater coverage wins.
-func (s *Shape) Text(within image.Rectangle, glyphs []wire.Glyph, depth int, topDown bool) {
+func (p *Painter) Text(within image.Rectangle, glyphs []wire.Glyph, depth int, topDown bool) *Shape {
+	s := &p.shape
 	var area image.Rectangle
 	for _, g := range glyphs {
 		area = area.Union(g.Box.Intersect(within))
@@ -48,4 +49,5 @@ func (s *Shape) Text(within image.Rectangle, glyphs []wire.Glyph, depth int, top
 			}
 		}
 	}
+	return s
 }

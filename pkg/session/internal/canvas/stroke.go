@@ -31,15 +31,18 @@ type pen struct {
 	steps  int
 }
 
-// Stroke makes s the part of a line that is within a rectangle, to be painted with [Raster].
+// Stroke returns the part of a line that is within a rectangle, to be painted with [Raster].
 // Lines are one pixel wide and leave out their last point.
-func (s *Shape) Stroke(within image.Rectangle, line Line) error {
-	s.reset(within)
-	p := pen{Shape: s, line: line}
+func (p *Painter) Stroke(within image.Rectangle, line Line) (*Shape, error) {
+	p.shape.reset(within)
+	return &p.shape, (&pen{Shape: &p.shape, line: line}).draw()
+}
+
+func (p *pen) draw() error {
 	if err := p.setDashes(); err != nil {
 		return err
 	}
-	for _, segment := range line.Path {
+	for _, segment := range p.line.Path {
 		if err := p.follow(segment); err != nil {
 			return err
 		}

@@ -27,18 +27,18 @@ func row(width int) image.Rectangle { return image.Rect(0, 0, width, 1) }
 
 func TestGreeting(t *testing.T) {
 	prefer := func(c wire.Compression) wire.Message { return message(wire.DisplayPreferredCompression, c) }
-	init := func(window int) wire.Message {
-		return message(wire.DisplayInit, uint8(1), uint64(cachePixels), uint8(1), window)
+	init := func(cache uint64, window int) wire.Message {
+		return message(wire.DisplayInit, uint8(1), cache, uint8(1), window)
 	}
 	for _, c := range []struct {
 		options Options
 		old     bool
 		want    []wire.Message
 	}{
-		{Options{}, false, []wire.Message{prefer(wire.CompressionLZ), prefer(wire.CompressionLZ4), init(1)}},
-		{Options{}, true, []wire.Message{init(1)}},
-		{Options{Lossy: true}, false, []wire.Message{prefer(wire.CompressionAutoGLZ), init(windowPixels)}},
-		{Options{Compression: wire.CompressionQUIC}, false, []wire.Message{prefer(wire.CompressionQUIC), init(1)}},
+		{Options{}, false, []wire.Message{prefer(wire.CompressionLZ), prefer(wire.CompressionLZ4), init(cachePixels, 1)}},
+		{Options{}, true, []wire.Message{init(cachePixels, 1)}},
+		{Options{Lossy: true}, false, []wire.Message{prefer(wire.CompressionAutoGLZ), init(lossyCachePixels, windowPixels)}},
+		{Options{Compression: wire.CompressionQUIC}, false, []wire.Message{prefer(wire.CompressionQUIC), init(cachePixels, 1)}},
 	} {
 		ch := &script{old: c.old}
 		if err := newSet(c.options).Run(0, ch); !errors.Is(err, io.EOF) || !reflect.DeepEqual(ch.sent, c.want) {

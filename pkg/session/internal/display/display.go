@@ -47,7 +47,6 @@ type channel struct {
 	message wire.Draw
 	images  [3]pixel.Image
 	colors  []uint32
-	shape   canvas.Shape
 	painter canvas.Painter
 }
 
@@ -75,9 +74,17 @@ func (s *Set) Run(id uint8, ch wire.Channel) error {
 			s.screen.Fail(id, fmt.Errorf("display channel %d: %w", id, err))
 			return err
 		}
-		c.decoder.Release()
+		c.release()
 		s.shared.advance(id, m.Serial)
 	}
+}
+
+// release lets go of the message in hand, so that an idle channel holds no large buffer.
+func (c *channel) release() {
+	c.decoder.Release()
+	c.message.Reset()
+	c.painter.Trim()
+	clear(c.images[:])
 }
 
 func (c *channel) close() {

@@ -54,9 +54,9 @@ func (c *channel) draw(kind uint16, r *wire.Reader) error {
 			c.surfaces[d.Source.Surface].Format == canvas.XRGB
 		op.Source.Opaque = !op.Source.Image.Alpha && !spare
 	case wire.DisplayDrawStroke:
-		op.Rop, op.Shape = canvas.Describe(d.Rop, canvas.RopBrush, canvas.RopDest), &c.shape
+		op.Rop = canvas.Describe(d.Rop, canvas.RopBrush, canvas.RopDest)
 		line := canvas.Line{Path: d.Path, Dashes: d.Dashes, StartWithGap: d.Flags&wire.LineStartsWithGap != 0, Rop: op.Rop}
-		if err := c.shape.Stroke(d.Box.Intersect(dst.Bounds()), line); err != nil {
+		if op.Shape, err = c.painter.Stroke(d.Box.Intersect(dst.Bounds()), line); err != nil {
 			return err
 		}
 	case wire.DisplayDrawText:
@@ -95,14 +95,14 @@ func (c *channel) drawText(dst *surface, text *canvas.Op) error {
 		return err
 	}
 	back := canvas.Op{Box: d.Back.Intersect(d.Box), Clip: d.Clip, Brush: brush, Rop: canvas.RopBrush}
+	area, glyphs := d.Box.Intersect(dst.Bounds()), d.Glyphs
 	if d.Brush.Kind == wire.BrushNone {
-		d.Glyphs = d.Glyphs[:0]
+		glyphs = nil
 	}
-	c.shape.Text(d.Box.Intersect(dst.Bounds()), d.Glyphs, d.Depth, d.Flags&wire.GlyphsTopDown != 0)
-	text.Mode, text.Shape = canvas.Over, &c.shape
+	text.Mode, text.Shape = canvas.Over, c.painter.Text(area, glyphs, d.Depth, d.Flags&wire.GlyphsTopDown != 0)
 	text.Brush.Color |= 0xff << 24
 	text.Brush.Opaque = text.Brush.Pattern != nil && !text.Brush.Pattern.Alpha
-	c.screen.Draw(dst.id, d.Box.Intersect(dst.Bounds()), c.at, func() image.Rectangle {
+	c.screen.Draw(dst.id, area, c.at, func() image.Rectangle {
 		return c.painter.PaintBoth(&dst.Surface, &back, text)
 	})
 	return nil

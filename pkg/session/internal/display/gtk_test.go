@@ -1,6 +1,7 @@
 package display
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"flag"
 	"fmt"
@@ -41,7 +42,7 @@ func TestScenesEqualSpiceGTK(t *testing.T) {
 		want := toRGBA(must(lab.SpicyScreenshot(g.URL()))(t))
 		g.Close()
 		got := toRGBA(play(t, messages...).shown(t))
-		for i := range sceneCells {
+		for i := 0; i < sceneCells && !bytes.Equal(got.Pix, want.Pix); i++ {
 			at, kind, format := sceneCell(i)
 			if err := lab.Diff(got.SubImage(at), want.SubImage(at)); err != nil {
 				t.Errorf("scene %d, cell %d, %s on format %d: %v", seed, i, wire.DisplayName(kind), format, err)

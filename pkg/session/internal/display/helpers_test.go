@@ -2,6 +2,7 @@ package display
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"image"
@@ -101,6 +102,12 @@ func check(t testing.TB, err error) {
 
 func toRGBA(m image.Image) *image.RGBA {
 	out := image.NewRGBA(m.Bounds())
+	if p, ok := m.(*pixel.Image); ok { // much quicker under the race detector
+		for i, c := range p.Pix {
+			binary.BigEndian.PutUint32(out.Pix[4*i:], c<<8|0xff)
+		}
+		return out
+	}
 	draw.Draw(out, out.Rect, m, out.Rect.Min, draw.Src)
 	return out
 }

@@ -52,8 +52,9 @@ func (o Options) preferences() []wire.Compression {
 
 // What the server may have us keep, in pixels.
 const (
-	cachePixels  = 4 << 20
-	windowPixels = 4 << 20
+	cachePixels      = 2 << 20 // room for a 1920×1080 wallpaper, which a guest would else send for each repaint
+	lossyCachePixels = 16 << 20
+	windowPixels     = 4 << 20
 )
 
 // greet sends the preferences, which must come first to govern the first picture, and DISPLAY_INIT.
@@ -69,6 +70,10 @@ func (o Options) greet(ch wire.Channel) error {
 			}
 		}
 	}
+	cache := uint64(cachePixels)
+	if o.Lossy {
+		cache = lossyCachePixels
+	}
 	const shared = 1 // every channel names the same cache and the same window
-	return ch.Send(wire.DisplayInit, wire.Body{}.U8(shared).U64(cachePixels).U8(shared).I32(window))
+	return ch.Send(wire.DisplayInit, wire.Body{}.U8(shared).U64(cache).U8(shared).I32(window))
 }

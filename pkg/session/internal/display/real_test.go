@@ -1,9 +1,13 @@
 package display
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"image"
+	"image/png"
+	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
@@ -92,6 +96,22 @@ func TestQEMUEqualsItsScreendump(t *testing.T) {
 			c.agree(t, cl, vm.Picture)
 		})
 	}
+}
+
+// Both channels compress against one GLZ window, and the second shows QEMU's own placeholder.
+func TestTwoDisplaysOfOneQEMU(t *testing.T) {
+	vm := lab.Keys(t, lab.Options{Args: []string{"-device", "secondary-vga,id=second"}})
+	cl := attach(t, vm.Addr(), Options{Compression: wire.CompressionGLZ})
+	cl.open(wire.ChannelID{Type: wire.ChannelDisplay, ID: 1}, func(ch wire.Channel) error { return cl.Run(1, ch) })
+	check(t, vm.SendKeys("a", "b"))
+	vm.ExpectKeys(t, 0x1e, 0x9e, 0x30, 0xb0)
+	lab.ExpectPicture(t, vm.Picture, cl.picture)
+	lab.ExpectPicture(t, func() (image.Image, error) {
+		file := filepath.Join(vm.Dir, "second.png")
+		must(vm.QMP("screendump", map[string]any{"filename": file, "device": "second", "format": "png"}))(t)
+		return png.Decode(bytes.NewReader(must(os.ReadFile(file))(t)))
+	}, func() (image.Image, error) { return cl.pixels(screen.ID{Channel: 1}) })
+	expectImages(t, cl.Set, "glz")
 }
 
 // The lossy client shows that the link is slow enough for the server to give up exactness.

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"io"
@@ -155,21 +156,18 @@ func TestScrollingAllocatesNothing(t *testing.T) {
 		message(wire.DisplayDrawAlphaBlend, 0, row(1), noClip, uint8(0), uint8(99), cached(7), row(1)),
 	)}
 	ch.messages = slices.Concat(list(primary(64, 64), keep7(5)), ch.loop)
-	const laps = 2000
+	// Counts are the whole process's, and the race detector makes pools forget, so some rounds
+	// do allocate. An allocation in a draw would leave no round free.
+	var laps, free int
 	var before, after runtime.MemStats
-	lap := 0
 	ch.lap = func() bool {
-		if lap++; lap == 1 {
-			runtime.ReadMemStats(&before)
+		if runtime.ReadMemStats(&after); after.Mallocs == before.Mallocs {
+			free++
 		}
-		return lap <= laps
+		before, laps = after, laps+1
+		return laps <= 100
 	}
-	ch.atEnd = func() { runtime.ReadMemStats(&after) }
-	if err := newSet(Options{}).Run(0, ch); err != io.EOF { //nolint:errorlint // it must be the script's own end
-		t.Fatal(err)
-	}
-	// The count is the whole process's, and the race detector makes pools forget.
-	if n := after.Mallocs - before.Mallocs; n >= laps {
-		t.Errorf("%d allocations in %d rounds of %d draws", n, laps, len(ch.loop))
+	if err := newSet(Options{}).Run(0, ch); !errors.Is(err, io.EOF) || free == 0 {
+		t.Errorf("%d of %d rounds allocated nothing, and the channel ended with %v", free, laps, err)
 	}
 }

@@ -105,9 +105,21 @@ type Draw struct {
 	BackBrush Brush
 }
 
-// Read fills d from a drawing message, reusing its lists. Data still points into the body.
+// Reset empties d, so that it keeps no body alive. Its lists are kept for reuse, unless they are long.
+func (d *Draw) Reset() {
+	*d = Draw{Clip: Clip{Rects: emptied(d.Clip.Rects)}, Path: emptied(d.Path), Dashes: d.Dashes[:0], Glyphs: emptied(d.Glyphs)}
+}
+
+func emptied[T any](list []T) []T {
+	if cap(list) > 1024 {
+		return nil
+	}
+	clear(list)
+	return list[:0]
+}
+
+// Read fills an empty d from a drawing message. Data still points into the body.
 func (d *Draw) Read(kind uint16, r *Reader) {
-	*d = Draw{Clip: d.Clip, Path: d.Path[:0], Dashes: d.Dashes[:0], Glyphs: d.Glyphs[:0]}
 	d.Surface, d.Box = r.U32(), r.Rect()
 	d.Clip.Read(r)
 	switch kind {
