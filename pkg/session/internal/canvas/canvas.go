@@ -206,13 +206,15 @@ func (p *Painter) span(y int, s span, src []uint32) {
 		return
 	}
 	// Here a shape counts passes: a line that crosses itself is drawn twice at that pixel.
-	for i, end := 0, 0; i < n; i = end {
-		for end = i + 1; end < n && shape[end] == shape[i]; {
+	for i := 0; i < n; {
+		end := i + 1
+		for end < n && shape[end] == shape[i] {
 			end++
 		}
 		for range shape[i] {
 			p.combine(s.x0+i, y, src[i:end], brush[i:end], nil)
 		}
+		i = end
 	}
 }
 

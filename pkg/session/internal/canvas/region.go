@@ -71,7 +71,14 @@ func (g *region) findEdges(area image.Rectangle, rects []image.Rectangle, upward
 		g.edges = append(g.edges, edge{start, columns, 1}, edge{start + r.Dy(), columns, -1})
 	}
 	slices.SortFunc(g.edges, func(a, b edge) int { return cmp.Compare(a.row, b.row) })
-	g.steps = append(g.steps[:0], make([]int32, area.Dx()+1)...)
+	g.steps = zeros(g.steps, area.Dx()+1)
+}
+
+// zeros returns n zero values, in the memory of old if they fit.
+func zeros[T any](old []T, n int) []T {
+	old = slices.Grow(old[:0], n)[:n]
+	clear(old)
+	return old
 }
 
 func (g *region) findSpans(left int) {

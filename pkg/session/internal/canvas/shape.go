@@ -15,7 +15,7 @@ type Shape struct {
 
 func (s *Shape) reset(area image.Rectangle) {
 	s.area = area
-	s.pix = append(s.pix[:0], make([]uint8, area.Dx()*area.Dy())...)
+	s.pix = zeros(s.pix, area.Dx()*area.Dy())
 }
 
 func (s *Shape) index(x, y int) int { return (y-s.area.Min.Y)*s.area.Dx() + x - s.area.Min.X }
