@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/png"
 	"testing"
+	"time"
 
 	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/control"
@@ -69,5 +70,21 @@ func TestCaptureShowsThePointerWhereItWasPut(t *testing.T) {
 		if err != nil || bytes.Equal(shot.Data, []byte{255, 0, 0, 255}) != shown {
 			t.Errorf("with cursor %v: got %v, %v", shown, shot.Data, err)
 		}
+	}
+}
+
+func TestAModeChangeOverASlowLinkIsNeverBlack(t *testing.T) {
+	g := guest.New(t, guest.Options{Width: 64, Height: 48})
+	relay := lab.NewRelay(t, g.Addr(), func(int) (up, down lab.Shape) { return up, lab.Shape{Rate: 100_000} })
+	client := drive(t, relay.URL())
+	settle(t, client)
+	changes, began := subscribe(t, client, "surface_changed"), time.Now()
+	lab.Check(t, g.Display(0).Resize(320, 240))
+	next[control.SurfaceChangedEvent](t, changes)
+	got, err := screenshots(t, client)()
+	lab.Check(t, err)
+	lab.Check(t, lab.Diff(got, g.Display(0).Picture()))
+	if took := time.Since(began); took < 2*time.Second {
+		t.Errorf("the picture came in %v, too soon to have been taken for a black one", took)
 	}
 }

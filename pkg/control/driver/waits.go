@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"sync"
@@ -108,7 +109,7 @@ func (c *client) WaitStill(ctx context.Context, p control.WaitStillParams) (cont
 	}
 	defer c.endWait(ctx)
 	out, err := c.session.Screen().WaitStill(ctx, watch(p.GetChannelID(), p.Region, p.Ignore, p.GetTimeoutMs()), screen.Stillness{
-		Since: from.since, Quiet: fromMs(p.GetQuietMs()), ReactBy: from.reacting.End.Add(fromMs(p.GetReactMs())),
+		Since: from.since, Quiet: fromMs(p.GetQuietMs()), ReactBy: cmp.Or(from.reacting.End, from.reacting.At).Add(fromMs(p.GetReactMs())),
 	})
 	return control.WaitStillResult{Changed: !out.Box.Empty(), Frame: out.Frame, Region: toRegion(out.Box)}, err
 }

@@ -31,15 +31,19 @@ func (e *encoder) tokenize(rows *pixel.Image) {
 	n, f, rest := 0, filterSub, chooseFilter(rows)
 	for y := range rows.Height {
 		row := rows.Row(y)
+		repeated := bytes.Equal(pixel.Bytes(row), pixel.Bytes(above))
+		if repeated {
+			f = filterUp
+		}
 		buf[n] = filterToken | token(f)
-		n += 1 + tokenizeRow(buf[n+1:], row, f.predict(e.row, row, above))
+		n += 1 + tokenizeRow(buf[n+1:], row, f.predict(e.row, row, above), repeated)
 		f, above = rest, row
 	}
 	e.tokens = buf[:n]
 }
 
-func tokenizeRow(buf []token, row, base []uint32) (n int) {
-	if pairs := len(row) / 2; pairs > 1 && bytes.Equal(pixel.Bytes(row), pixel.Bytes(base)) {
+func tokenizeRow(buf []token, row, base []uint32, equal bool) (n int) {
+	if pairs := len(row) / 2; pairs > 1 && equal {
 		buf[0], buf[1], n = pairToken, runToken|token(pairs-1), 2
 	} else {
 		n = tokenizePairs(buf, pixel.Pairs(row), pixel.Pairs(base))
