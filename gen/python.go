@@ -270,7 +270,7 @@ func pyArguments(params *schema.Node) []string {
 		argument := pyName(p.Name) + ": " + pyHint(p.Value, true, false)
 		if !params.Requires(p.Name) {
 			argument += " = None"
-			if (p.Value.Axis == "" || i > 1) && !slices.Contains(arguments, "*") {
+			if (p.Value.Axis == "" || i > len(params.Required)+1) && !slices.Contains(arguments, "*") {
 				arguments = append(arguments, "*")
 			}
 		}

@@ -1860,8 +1860,8 @@ class Verbs(Caller):
         self,
         clicks: int,
         x: int | None = None,
-        *,
         y: int | None = None,
+        *,
         modifiers: Iterable[str] | None = None,
         channel_id: int | None = None,
     ) -> ScrollResult:
@@ -2531,8 +2531,8 @@ class AsyncVerbs(AsyncCaller):
         self,
         clicks: int,
         x: int | None = None,
-        *,
         y: int | None = None,
+        *,
         modifiers: Iterable[str] | None = None,
         channel_id: int | None = None,
     ) -> ScrollResult:
