@@ -60,7 +60,7 @@ func plainUnpack(src []byte, units int, u unit, history earlier) (out, rest []by
 		}
 		length += []int{2, 1, 0}[u]
 
-		offset, back := 0, 0
+		var offset, back int
 		if history == nil {
 			if offset = token%32*256 + next(); offset == 8191 {
 				offset += next()*256 + next()

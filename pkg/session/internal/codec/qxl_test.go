@@ -3,7 +3,7 @@ package codec
 import (
 	"bufio"
 	"encoding/base64"
-	"encoding/json"
+	"encoding/json" //nolint:depguard // QEMU's monitor speaks JSON
 	"fmt"
 	"image"
 	"net"
