@@ -14,6 +14,9 @@ import (
 )
 
 // These measure `spicectl latency` itself. Run them with -benchtime 1x.
+//
+// The Linux guest echoes in its kernel. Its shell takes 2 ms for a letter and 15 ms for
+// Backspace, and a median between two such peaks wanders.
 
 // through measures a real guest behind a relay that adds a round trip.
 func through(b *testing.B, vm *lab.VM, roundTrip time.Duration) latency.Percentiles {
@@ -28,7 +31,7 @@ func through(b *testing.B, vm *lab.VM, roundTrip time.Duration) latency.Percenti
 
 // BenchmarkLatencyAddedRoundTrip shows whether 40 ms of network moves the median by 40 ms.
 func BenchmarkLatencyAddedRoundTrip(b *testing.B) {
-	vm := lab.Linux(b, lab.Options{})
+	vm := lab.Linux(b, lab.Options{Echo: true})
 	for b.Loop() {
 		near, far := through(b, vm, 0), through(b, vm, 40*time.Millisecond)
 		b.ReportMetric(float64(near.P50), "ms-p50-near")
@@ -42,7 +45,7 @@ func BenchmarkLatencyAddedRoundTrip(b *testing.B) {
 func BenchmarkLatencyBlinkingCursor(b *testing.B) {
 	for _, blink := range []bool{false, true} {
 		b.Run(fmt.Sprint("blink=", blink), func(b *testing.B) {
-			vm := lab.Linux(b, lab.Options{Blink: blink})
+			vm := lab.Linux(b, lab.Options{Echo: true, Blink: blink})
 			if blink {
 				still, err := vm.Picture()
 				lab.Check(b, err)
