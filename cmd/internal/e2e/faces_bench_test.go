@@ -1,0 +1,143 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/spicectl/spicectl/conformance/lab"
+	"github.com/spicectl/spicectl/pkg/control"
+	"github.com/spicectl/spicectl/pkg/control/httpclient"
+	"github.com/spicectl/spicectl/pkg/session/guest"
+)
+
+type object = map[string]any
+
+// timedCall is one verb, as params and as a command line.
+type timedCall struct {
+	name, verb string
+	params     object
+	args       string
+	stdin      string
+}
+
+// BenchmarkFaces times every verb through each interface, on a 3840×2160 built-in guest that
+// is full of text. Input is paced for the keyboard's sake, which is most of its time.
+func BenchmarkFaces(b *testing.B) {
+	g := guest.New(b, guest.Options{Width: 3840, Height: 2160, Agent: true, Unrecorded: true})
+	for i := range 130 {
+		g.Print(strings.Repeat(fmt.Sprintf("line %d of the screen, %x; ", i, i*i*7919), 12) + "\n")
+	}
+	sh := newShell(b)
+	httpSocket := filepath.Join(sh.dir, "h")
+	d := serve(b, g.URL(), "--http-socket", httpSocket)
+	d.dial(b).Close()
+	lab.Check(b, errors.Join(g.WaitAgent(patient(b)), g.WaitAbsolute(patient(b)), g.Display(0).Sync(patient(b))))
+	part := func(name string, r image.Rectangle) timedCall {
+		var file bytes.Buffer
+		lab.Check(b, png.Encode(&file, g.Display(0).Picture().SubImage(r)))
+		lab.Check(b, os.WriteFile(filepath.Join(sh.dir, name), file.Bytes(), 0o600))
+		return timedCall{"wait_image " + name, "wait_image", object{"png_base64": base64.StdEncoding.EncodeToString(file.Bytes())}, name, ""}
+	}
+	large := strings.Repeat("clipboard text\n.", 1<<20)
+	calls := []timedCall{
+		{"status", "status", nil, "", ""},
+		{"stats", "stats", nil, "", ""},
+		{"screenshot 4K", "screenshot", nil, "-o /dev/null", ""},
+		{"screenshot 4K RGBA", "screenshot", object{"format": "rgba"}, "--format rgba -o /dev/null", ""},
+		{"capture 4K scaled", "capture", object{"max_width": 1280}, "--max-width 1280 -o /dev/null", ""},
+		{"capture 4K JPEG", "capture", object{"format": "jpeg"}, "--format jpeg -o /dev/null", ""},
+		part("100x40", image.Rect(2000, 1500, 2100, 1540)),
+		part("1000x1000", image.Rect(2000, 1000, 3000, 2000)),
+		{"wait_still", "wait_still", object{"quiet_ms": 0, "react_ms": 0}, "--quiet-ms 0 --react-ms 0", ""},
+		{"wait_change", "wait_change", object{"since": 0}, "--since 0", ""},
+		{"clipboard_set small", "clipboard_set", object{"text": "x"}, "x", ""},
+		{"clipboard_get small", "clipboard_get", nil, "", ""},
+		{"clipboard_set 16 MiB", "clipboard_set", object{"text": large}, "-", large},
+		{"clipboard_get 16 MiB", "clipboard_get", nil, "", ""},
+		{"resize", "resize", object{"width": 3840, "height": 2160}, "3840 2160", ""},
+		{"release_all", "release_all", nil, "", ""},
+		{"mouse_move", "mouse_move", object{"x": 5, "y": 5}, "5 5", ""},
+		{"mouse_button", "mouse_button", object{"button": "left", "state": "up"}, "left up", ""},
+		{"click", "click", object{}, "", ""},
+		{"scroll", "scroll", object{"clicks": 1}, "1", ""},
+		{"drag", "drag", object{"path": []object{{"x": 5, "y": 5}, {"x": 50, "y": 50}}}, "5,5 50,50", ""},
+		{"press", "press", object{"keys": "shift"}, "shift", ""},
+		{"type_text", "type_text", object{"text": "a"}, "a", ""},
+		{"paste", "paste", object{"text": "a"}, "a", ""},
+		{"send_key", "send_key", object{"scancode": 42, "state": "up"}, "42 up", ""},
+	}
+
+	run := func(b *testing.B, do func(context.Context, timedCall) error, skipped ...string) {
+		for _, c := range calls {
+			if slices.ContainsFunc(skipped, func(prefix string) bool { return strings.HasPrefix(c.name, prefix) }) {
+				continue
+			}
+			b.Run(c.name, func(b *testing.B) {
+				for b.Loop() {
+					lab.Check(b, do(b.Context(), c))
+				}
+			})
+		}
+	}
+	for name, dial := range map[string]func() (*control.Client, error){
+		"socket": func() (*control.Client, error) { return control.Dial(b.Context(), d.Socket) },
+		"http":   func() (*control.Client, error) { return httpclient.Dial(b.Context(), httpSocket) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			client, err := dial()
+			lab.Check(b, err)
+			defer client.Close()
+			run(b, func(ctx context.Context, c timedCall) error {
+				var result struct {
+					Data []byte `json:"data_base64"`
+					Text string `json:"text"`
+				}
+				return client.Call(ctx, c.verb, c.params, &result)
+			})
+		})
+	}
+	b.Run("command", func(b *testing.B) {
+		run(b, func(_ context.Context, c timedCall) error {
+			cmd := exec.Command(binary, append([]string{c.verb, "--http-socket", httpSocket}, strings.Fields(c.args)...)...)
+			cmd.Dir, cmd.Stdin = sh.dir, strings.NewReader(c.stdin)
+			return cmd.Run()
+		})
+	})
+	b.Run("mcp", func(b *testing.B) {
+		transport := &mcp.CommandTransport{Command: exec.Command(binary, "mcp", "--http-socket", httpSocket)}
+		agent, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(), transport, nil)
+		lab.Check(b, err)
+		defer agent.Close()
+		run(b, func(ctx context.Context, c timedCall) error {
+			result, err := agent.CallTool(ctx, &mcp.CallToolParams{Name: c.verb, Arguments: c.params})
+			if err == nil && result.IsError {
+				err = fmt.Errorf("%+v", result.Content[0])
+			}
+			return err
+		}, "screenshot 4K RGBA", "capture", "paste")
+	})
+}
+
+// BenchmarkManagedCommand times a command from start to exit, against its target's running daemon.
+func BenchmarkManagedCommand(b *testing.B) {
+	sh := newShell(b, "SPICECTL_TARGET="+lab.Keys(b, lab.Options{}).URL())
+	sh.expect(0, "spicectl status")
+	for b.Loop() {
+		cmd := exec.Command(binary, "status")
+		cmd.Env = sh.env
+		lab.Check(b, cmd.Run())
+	}
+}
