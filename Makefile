@@ -9,7 +9,7 @@ RYLL := $(BUILD)/ryll/bin/ryll
 # Without a Ryll that runs, its tests skip; in CI they fail.
 WITH_RYLL = SPICECTL_RYLL=$$($(RYLL) --version >/dev/null 2>&1 && echo $(RYLL))
 
-.PHONY: build test lint test-go test-python test-dist dist bench clean
+.PHONY: build test lint test-go test-python test-dist dist bench fuzz soak clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BUILD)/ ./cmd/...
@@ -37,6 +37,15 @@ dist: $(BUILD)/venv/ready
 SERVE := --headless --direct {host}:{port} --control-socket {socket}
 bench: build $(BUILD)/ryll/ready
 	go run ./conformance/bench --server 'spicectl=$(SPICECTL_BIN) $(SERVE)' --server 'Ryll=$(RYLL) $(SERVE)' $(BENCH)
+
+FUZZTIME ?= 3m
+fuzz:
+	git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|(.*)/[^/]*:func ([A-Za-z0-9]*).*|\1 \2|' | \
+	  while read -r dir name; do go test ./$$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
+
+SOAK ?= 20m
+soak: build
+	SPICECTL_SOAK=$(SOAK) go test ./cmd/internal/e2e -run '^TestSoak$$' -count=1 -timeout 0 -v
 
 clean:
 	rm -rf $(BUILD) dist
