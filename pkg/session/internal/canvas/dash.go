@@ -60,7 +60,7 @@ func (p *pen) dashed() {
 		} else if endsInked && entry%2 == 0 {
 			p.mitre(from, last, along)
 		}
-		for done := 0.0; !p.spent(1); next() {
+		for done := 0.0; !p.spent(dashSteps); next() {
 			end := min(done+left, length)
 			if entry%2 == 0 {
 				a, b, side := from.plus(done, along), from.plus(end, along), along.side()

@@ -9,7 +9,8 @@ import (
 // A few bytes of path can ask for any amount of work, so one stroke has limits.
 const (
 	maxStrokePoints = 1 << 18 // in one line, once its curves are straightened
-	maxStrokeSteps  = 1 << 24 // pixels, rows and dashes
+	maxStrokeSteps  = 1 << 24 // pixels and rows
+	dashSteps       = 32      // what a dash counts as, even one that is out of sight
 	maxCurveDepth   = 12
 )
 
