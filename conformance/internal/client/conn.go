@@ -101,8 +101,12 @@ func (c *Conn) CloseWrite() {
 	_ = c.conn.CloseWrite()
 }
 
-// Close closes the connection.
-func (c *Conn) Close() { _ = c.conn.Close() }
+// Close closes the connection. It shuts it down first: while another worker is starting a
+// server, that child holds a copy of the descriptor, and a bare close would not reach the peer.
+func (c *Conn) Close() {
+	_, _ = c.conn.CloseRead(), c.conn.CloseWrite()
+	_ = c.conn.Close()
+}
 
 // Take returns the first line that is wanted, and keeps the others for later calls.
 func (c *Conn) Take(deadline time.Time, wanted func(*Line) bool) (*Line, error) {

@@ -16,11 +16,11 @@ var verdicts = map[string]string{
 	``:                                                                                                    RuleLines,
 	`[]`:                                                                                                  RuleLines,
 	`{"id":1,"ok":true,"result":{}}`:                                                                      RuleSchema,
-	`{"id":1,"id":1,"ok":false,"error":{"code":"x","message":""}}`:                                        RuleSchema,
-	`{"event":"latency","data":{"sample_ms":-1,"wallclock_us":1}}`:                                        RuleSchema,
-	`{"event":7,"data":{}}`:                                                                               RuleSchema,
-	`{"id":"1","ok":true,"result":{}}`:                                                                    RuleOneReply,
-	`{"event":"weather","data":{}}`:                                                                       RuleSubscribed,
+	`{"id":1,"id":1,"ok":false,"error":{"code":"x","message":""}}`: RuleSchema,
+	`{"event":"latency","data":{"sample_ms":-1,"wallclock_us":1}}`: RuleSchema,
+	`{"event":7,"data":{}}`:            RuleSchema,
+	`{"id":"1","ok":true,"result":{}}`: RuleOneReply,
+	`{"event":"weather","data":{}}`:    RuleSubscribed,
 }
 
 func FuzzJudge(f *testing.F) {

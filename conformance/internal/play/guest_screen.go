@@ -3,7 +3,6 @@ package play
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
@@ -93,17 +92,10 @@ func (s *stage) synced() {
 // offScreen creates and paints an 8 by 8 surface with the given id, which is not primary.
 func (s *stage) offScreen() {
 	const surfaceCreate, drawFill, xrgb, solidBrush, put = 314, 302, 32, 1, 8
-	id, channel := uint32(s.number()), s.channel(guest.DisplayChannel(uint8(s.displayID())))
-	send := func(kind uint16, fields ...any) {
-		var body bytes.Buffer
-		for _, field := range fields {
-			s.check(binary.Write(&body, binary.LittleEndian, field))
-		}
-		channel.Send(kind, body.Bytes())
-	}
-	send(surfaceCreate, []uint32{id, 8, 8, xrgb, 0})
+	id := uint32(s.number())
+	s.tellDisplay(surfaceCreate, []uint32{id, 8, 8, xrgb, 0})
 	noClip, noMask := uint8(0), [13]uint8{}
-	send(drawFill, []uint32{id, 0, 0, 8, 8}, noClip, uint8(solidBrush), uint32(0xc08040), uint16(put), noMask)
+	s.tellDisplay(drawFill, []uint32{id, 0, 0, 8, 8}, noClip, uint8(solidBrush), uint32(0xc08040), uint16(put), noMask)
 }
 
 // comparison takes [within LEVELS] [X Y WIDTH HEIGHT].

@@ -24,7 +24,7 @@ var (
 	_ = define("close", func(s *stage) {
 		s.conn().Close()
 		delete(s.clients, s.current)
-		s.Log.Add("--", "close "+s.current)
+		s.Log.Add("--", strings.TrimSpace("close "+s.current))
 	})
 	_ = define("closed", (*stage).closed)
 	_ = define("sleep", func(s *stage) { time.Sleep(s.duration()) })

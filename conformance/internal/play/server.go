@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spicectl/spicectl/conformance/internal/client"
@@ -17,7 +18,6 @@ var (
 	_ = define("server launch", (*stage).launch)
 	_ = define("server start", func(s *stage) { s.check(s.Host.Start()) })
 	_ = define("server listens", func(s *stage) { s.check(s.Host.Listening()) })
-	_ = define("server ready", func(s *stage) { s.ready(s.Timeout) })
 	_ = define("server stop", func(s *stage) { s.Host.Signal() })
 	_ = define("server exits", (*stage).exits)
 	_ = define("server finds", (*stage).plant)
@@ -43,13 +43,13 @@ func (s *stage) launch() {
 	}
 	s.check(s.Host.Start())
 	s.check(s.Host.Listening())
-	s.ready(s.Host.Startup)
+	s.ready()
 }
 
 // ready waits on a connection of its own, which stays out of the transcript unless it fails.
-func (s *stage) ready(limit time.Duration) {
+func (s *stage) ready() {
 	aside := newStage(s.Setting)
-	aside.Log, aside.Timeout = &client.Transcript{}, limit
+	aside.Log, aside.Timeout = &client.Transcript{}, s.Host.Startup
 	defer aside.hangUp()
 	err := aside.try(func(s *stage) {
 		s.eventually(func() error {
@@ -90,21 +90,22 @@ func (s *stage) exits() {
 	}
 }
 
-const planted = "someone's file\n"
-
 // plant puts a "file", a "stale-socket" or a "live-socket" where the server will bind.
 func (s *stage) plant() {
-	kind := s.word()
-	if kind == "file" {
-		s.check(os.WriteFile(s.Socket, []byte(planted), 0o600))
-	} else {
-		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: s.Socket})
+	switch kind := s.word(); kind {
+	case "file":
+		s.check(os.WriteFile(s.Socket, []byte("someone's file\n"), 0o600))
+	case "stale-socket":
+		// It never listens, so no copy in a child that is just starting can keep it alive.
+		fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 		s.check(err)
-		listener.SetUnlinkOnClose(false)
-		if kind == "stale-socket" {
-			listener.Close()
-		}
+		s.check(errors.Join(syscall.Bind(fd, &syscall.SockaddrUnix{Name: s.Socket}), syscall.Close(fd)))
+	case "live-socket":
+		listener, err := net.Listen("unix", s.Socket)
+		s.check(err)
 		s.Host.OnClose(func() { listener.Close() })
+	default:
+		s.failf("a server cannot find a %q", kind)
 	}
 	info, err := os.Lstat(s.Socket)
 	s.check(err)
