@@ -13,6 +13,8 @@ type device struct {
 	ch      wire.Channel
 	batches bool // the server takes several key events in one message
 	greeted bool
+	used    bool          // something has been sent
+	gone    chan struct{} // closed once the channel has failed
 	pace    pace
 	held    []hold // oldest first
 	lights  lights

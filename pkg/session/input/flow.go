@@ -1,6 +1,7 @@
 package input
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -31,12 +32,16 @@ type flow struct {
 	fastest time.Duration // of the probes' round trips
 	blocked bool          // a press is waiting for the window
 	drained time.Time     // when the keyboard will have taken what a stall bunched up
+
+	receipt chan struct{} // if not nil, a probe is wanted now, and its answer closes this
 }
 
 // ack is an acknowledgement that is due.
 type ack struct {
 	since    time.Time
-	confirms int // for a probe, the keyboard bytes before it
+	probe    bool
+	confirms int           // for a probe, the keyboard bytes before it
+	receipt  chan struct{} // if not nil, to be closed
 }
 
 func (f *flow) movesFull() bool { return f.moves >= 2*wire.MotionAckBunch }
@@ -55,9 +60,12 @@ func (f *flow) acknowledge(now time.Time) (took time.Duration, moves bool) {
 	a := f.awaited[0]
 	f.awaited, f.answers = slices.Delete(f.awaited, 0, 1), true
 	took = max(now.Sub(a.since), 0)
-	if a.confirms == 0 {
+	if !a.probe {
 		f.moves -= wire.MotionAckBunch
 		return took, true
+	}
+	if a.receipt != nil {
+		close(a.receipt)
 	}
 	if f.blocked {
 		f.drained = now.Add(min(took-f.fastest, windowBytes*byteTime))
@@ -78,7 +86,7 @@ func (f *flow) silence(now time.Time) time.Duration {
 }
 
 func (f *flow) probeDue(now time.Time) bool {
-	return f.sent-f.probed >= probeBytes && f.silence(now) > 0
+	return (f.sent-f.probed >= probeBytes || f.receipt != nil) && f.silence(now) > 0
 }
 
 // pressDelay returns how long to wait before asking again for room for n bytes. Only presses
@@ -92,6 +100,25 @@ func (f *flow) pressDelay(n int, now time.Time) time.Duration {
 	return f.drained.Sub(now)
 }
 
+// awaitReceipt waits until the server has read all that was sent. When the main channel closes,
+// a server drops the inputs channel unread, and with it any key that was still on its way.
+func (q *Queue) awaitReceipt(ctx context.Context) {
+	q.mu.Lock()
+	dev, receipt := q.dev, make(chan struct{})
+	if dev == nil || !dev.used {
+		q.mu.Unlock()
+		return
+	}
+	dev.flow.receipt = receipt
+	q.timer.Reset(0)
+	q.mu.Unlock()
+	select {
+	case <-receipt:
+	case <-dev.gone:
+	case <-ctx.Done():
+	}
+}
+
 // probe sends a probe if one is due. It drops the lock to write.
 func (q *Queue) probe() {
 	dev, now := q.dev, time.Now()
@@ -99,7 +126,8 @@ func (q *Queue) probe() {
 		return
 	}
 	dev.flow.probed = dev.flow.sent
-	dev.flow.awaited = append(dev.flow.awaited, ack{since: now, confirms: dev.flow.sent})
+	dev.flow.awaited = append(dev.flow.awaited, ack{since: now, probe: true, confirms: dev.flow.sent, receipt: dev.flow.receipt})
+	dev.flow.receipt = nil
 	// A move by nothing, or to the corner where a new tablet starts, in case the mode has just changed.
 	kind, body := uint16(wire.InputsMouseMotion), wire.Body(q.body[:0]).U32(0).U32(0).U16(dev.buttonMask())
 	if !q.absolute {

@@ -103,6 +103,7 @@ func (t *Ticket) fail(err error) {
 
 func (q *Queue) send(t *Ticket, kind uint16) {
 	dev, sent := q.dev, t.sent
+	dev.used = true
 	q.mu.Unlock()
 	if sent.At.IsZero() {
 		sent.Serial, sent.Frame = t.serial, q.frame()

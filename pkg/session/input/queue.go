@@ -4,6 +4,7 @@
 package input
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,7 +21,7 @@ const (
 	MaxItems = 1 << 18
 )
 
-// closeGrace bounds the time that Close spends on releasing keys.
+// closeGrace bounds the time that Close spends on delivering the last keys.
 const closeGrace = time.Second
 
 // Why a job was refused, or did not finish.
@@ -61,6 +62,7 @@ type Queue struct {
 	closed   bool
 	absolute bool
 	dev      *device // nil unless the channel is up
+	stuck    []step  // releases of the buttons that a lost channel left down
 	pumping  bool
 	timer    *time.Timer
 	body     []byte // the message being written; belongs to whoever is pumping
@@ -87,7 +89,8 @@ func New(frame func() uint64) *Queue {
 
 // Run serves the inputs channel until it fails.
 func (q *Queue) Run(ch wire.Channel) error {
-	dev := &device{ch: ch, batches: ch.PeerHas(wire.InputsCapKeyScancode)}
+	dev := &device{ch: ch, batches: ch.PeerHas(wire.InputsCapKeyScancode), gone: make(chan struct{})}
+	defer close(dev.gone)
 	for {
 		m, err := ch.Read()
 		if err == nil {
@@ -117,7 +120,7 @@ func (q *Queue) receive(dev *device, m wire.Message) error {
 		if !dev.greeted && !q.closed {
 			dev.greeted = true
 			q.lose(q.dev, errors.New("the inputs channel was replaced"))
-			q.dev = dev
+			q.dev, q.stuck = dev, nil
 			q.wake()
 		}
 	case wire.InputsMotionAck:
@@ -139,13 +142,26 @@ func (q *Queue) wake() {
 	}
 }
 
-// lose forgets a channel that has failed; the server releases its keys. The job that was
-// under way fails, and takes its owner's later input with it.
+// forgetDevice drops the channel. The server then releases its keys, but not its buttons.
+func (q *Queue) forgetDevice() {
+	if q.dev == nil {
+		return
+	}
+	for _, h := range q.dev.held {
+		if h.button != 0 {
+			q.stuck = append(q.stuck, buttonStep(opUp, h.button))
+		}
+	}
+	q.dev = nil
+}
+
+// lose forgets a channel that has failed. The job that was under way fails, and takes its
+// owner's later input with it.
 func (q *Queue) lose(dev *device, err error) {
 	if dev == nil || q.dev != dev {
 		return
 	}
-	q.dev = nil
+	q.forgetDevice()
 	if len(q.tickets) > 0 && q.tickets[0].started {
 		owner := q.tickets[0].owner
 		q.drop(err, func(t *Ticket) bool { return t.owner == owner })
@@ -188,22 +204,27 @@ func (q *Queue) Suspend(err error) {
 	if !q.closed {
 		q.refusal = err
 	}
-	q.dev = nil
+	q.forgetDevice()
 	q.drop(q.refusal, everyJob)
 	q.pumpAndUnlock()
 }
 
-// Resume accepts jobs again. They wait for Run.
+// Resume accepts jobs again. They wait for Run, behind the release of any button that the
+// last connection left down.
 func (q *Queue) Resume() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !q.closed {
-		q.refusal = nil
+	if q.closed {
+		return
+	}
+	if q.refusal = nil; q.stuck != nil {
+		q.enqueue(q.NewBackgroundOwner(), Job{steps: q.stuck}, nil)
 	}
 }
 
 // Close fails every job with err and refuses new ones with it, for good. Call it before
-// closing the channel: it first releases every key and button, taking a second at most.
+// closing the channel: it first releases every key and button, and waits for the server to
+// have read them, taking a second at most.
 func (q *Queue) Close(err error) {
 	q.mu.Lock()
 	if q.closed {
@@ -219,9 +240,12 @@ func (q *Queue) Close(err error) {
 	}
 	q.mu.Unlock()
 	if released != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
+		defer cancel()
 		select {
 		case <-released:
-		case <-time.After(closeGrace):
+			q.awaitReceipt(ctx)
+		case <-ctx.Done():
 		}
 	}
 	q.Suspend(err)

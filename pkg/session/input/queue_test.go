@@ -131,6 +131,22 @@ func TestAStalledServerHoldsUpNeitherReadersNorClose(t *testing.T) {
 	})
 }
 
+func TestAButtonThatWasLeftDownIsReleasedOnTheNextConnection(t *testing.T) {
+	online(t, func(r *rig) {
+		r.submit(ButtonDown(Right))
+		r.expect("+3/4")
+		for _, want := range []string{"-3/0 1E 9E", "1E 9E"} {
+			for range 2 { // the first attempt gets no inputs channel
+				r.q.Suspend(errGone)
+				r.q.Resume()
+			}
+			r.submit(KeyPress(keyA))
+			r.connect(true, 0)
+			r.expect(want)
+		}
+	})
+}
+
 func TestNothingCarriesOverToTheNextConnection(t *testing.T) {
 	online(t, func(r *rig) {
 		r.submit(KeyDown(keyB))
