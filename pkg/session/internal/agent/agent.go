@@ -39,6 +39,7 @@ type Agent struct {
 
 	// These belong to the reader, and last as long as one agent.
 	in         Stream
+	midway     bool // no message has begun yet, so a chunk may be the end of an earlier one
 	complaints int
 
 	mu   sync.Mutex
@@ -109,7 +110,7 @@ func (a *Agent) Arrive(tokens *uint32) {
 func (a *Agent) Leave() { a.setPeer(nil, func() {}) }
 
 func (a *Agent) setPeer(p *peer, also func()) {
-	a.in, a.complaints = Stream{}, 0
+	a.in, a.midway, a.complaints = Stream{}, p != nil, 0
 	var changed bool
 	a.change(func() {
 		changed, a.peer = (a.peer == nil) != (p == nil), p
@@ -137,6 +138,11 @@ func (a *Agent) Resize(size image.Point) {
 // that is an error. A message's content is the guest's, which must not be able to end the
 // session, so a fault there is logged and the message dropped.
 func (a *Agent) Receive(chunk []byte) error {
+	// The server drops chunks until AGENT_START, and then goes on from wherever the agent is,
+	// such as in the text that the client before us asked for.
+	if a.midway = a.midway && !startsMessage(chunk); a.midway {
+		return nil
+	}
 	return a.in.Feed(chunk, func(m Message) {
 		var copied *int
 		var err error

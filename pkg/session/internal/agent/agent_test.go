@@ -257,6 +257,20 @@ func TestAStartedMessageIsFinishedForTheNextAgent(t *testing.T) {
 	r.expect("START", show(wire.AgentClipboard, text(long)), greeting)
 }
 
+func TestTheEndOfAnEarlierClientsMessageIsPassedOver(t *testing.T) {
+	r := newRig(t, 1, 100)
+	r.Arrive(nil)
+	r.expect("START", greeting)
+	for chunk := range slices.Chunk(bytes.Repeat([]byte("x"), wire.AgentChunkSize+3), wire.AgentChunkSize) {
+		if err := r.Receive(chunk); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.hear(wire.AgentAnnounce, words(0, linux))
+	r.hear(wire.AgentClipboardGrab, words(0, 1))
+	r.expect(fetch)
+}
+
 func TestAGuestThatDoesNotReadCostsNothing(t *testing.T) {
 	r := newRig(t, 1, 1)
 	r.meet(linux)
@@ -298,6 +312,7 @@ func FuzzReceive(f *testing.F) {
 			r := newRig(t, 1, 0)
 			r.SetClipboard("ours")
 			r.Arrive(nil)
+			r.hear(wire.AgentClipboardRelease, nil) // the first header must be whole
 			var err error
 			for chunk := range slices.Chunk(data, size) {
 				if err = r.Receive(chunk); err != nil {

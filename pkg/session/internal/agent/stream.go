@@ -51,6 +51,11 @@ func (s *Stream) Feed(chunk []byte, deliver func(Message)) error {
 	return nil
 }
 
+// startsMessage reports whether a chunk begins with a header. A server passes on no split one.
+func startsMessage(chunk []byte) bool {
+	return len(chunk) >= wire.AgentHeaderSize && wire.NewReader(chunk).U32() == wire.AgentProtocol
+}
+
 func (s *Stream) begin() error {
 	r := wire.NewReader(s.header)
 	protocol, kind, _, size := r.U32(), r.U32(), r.U64(), int(r.U32())
