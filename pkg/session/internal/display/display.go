@@ -35,6 +35,7 @@ func New(scr *screen.Screen, o Options) *Set {
 type channel struct {
 	*Set
 	id       uint8
+	link     wire.Channel
 	at       time.Time // when the message in hand arrived
 	decoder  *codec.Decoder
 	tally    *tally
@@ -54,7 +55,7 @@ type channel struct {
 // is no longer the server's, so Run fails that display on the screen and returns.
 func (s *Set) Run(id uint8, ch wire.Channel) error {
 	c := &channel{
-		Set: s, id: id, decoder: codec.NewDecoder(s.budget, &s.window), tally: s.newTally(id),
+		Set: s, id: id, link: ch, decoder: codec.NewDecoder(s.budget, &s.window), tally: s.newTally(id),
 		surfaces: map[uint32]*surface{}, palettes: map[uint64][]byte{}, streams: map[uint32]*stream{},
 	}
 	s.shared.advance(id, 0)

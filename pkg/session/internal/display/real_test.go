@@ -175,6 +175,22 @@ func TestExactWhileVideoPlays(t *testing.T) {
 	}
 }
 
+// The gateway hides that we have no codec, so the server starts a stream.
+func TestExactWhileVideoPlaysBehindAGateway(t *testing.T) {
+	x := lab.Xspice(t, videoServer)
+	cl := attach(t, lab.NewGateway(t, x.Addr()).Addr(), Options{})
+	player, frames, at := playVideo(t, x, image.Pt(128, 96), 3)
+	defer player.Kill()
+	lab.Eventually(t, func() error {
+		before, got := cl.Stats(), cl.shown(t).Crop(at)
+		exact := slices.ContainsFunc(frames, func(f *image.RGBA) bool { return lab.Diff(&got, f) == nil })
+		if after := cl.Stats(); !exact || len(before.Streams) == 0 || after.StreamsDestroyed != before.StreamsDestroyed {
+			return fmt.Errorf("no exact frame while a stream lasts: %+v", after)
+		}
+		return nil
+	})
+}
+
 var videoCase = desktopCase{name: "mjpeg", options: Options{Lossy: true}}
 
 func TestLossyVideoIsMJPEG(t *testing.T) {

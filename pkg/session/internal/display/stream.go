@@ -2,6 +2,7 @@ package display
 
 import (
 	"image"
+	"math"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/canvas"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
@@ -47,6 +48,12 @@ func (c *channel) createStream(r *wire.Reader) error {
 	c.destroyStream(id)
 	c.streams[id] = s
 	c.tally.opened(StreamStats{ID: id, Surface: s.surface, Width: width, Height: height, Created: c.at})
+	if !c.options.Lossy && c.link.PeerHas(wire.DisplayCapStreamReport) {
+		// A proxy hid our capabilities. A report of no frames and the most drops says that we
+		// cannot decode this stream, and the server goes back to exact images.
+		report := wire.Body{}.U32(id).U32(0).U64(0).U32(0).U32(math.MaxUint32).U64(0)
+		_ = c.link.Send(wire.DisplayReportStream, report) // the next Read reports a broken socket
+	}
 	return nil
 }
 

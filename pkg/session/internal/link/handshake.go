@@ -43,7 +43,17 @@ func Open(ctx context.Context, conn net.Conn, o Options) (*Channel, error) {
 	}
 	framer := NewFramer(conn, reply.Common.Has(wire.CapMiniHeader), messageLimit(o.Channel.Type))
 	framer.in.stall = o.Stall
-	return &Channel{framer: framer, id: o.Channel, caps: reply.Caps, heard: o.Heard, log: o.Logger}, nil
+	return &Channel{framer: framer, id: o.Channel, caps: serverCaps(o.Channel, reply.Caps), heard: o.Heard, log: o.Logger}, nil
+}
+
+// serverCaps sees through a proxy that answers every link with a main channel's capabilities,
+// as Kerbside long did. On a display those read as one that only clients have. The server
+// behind it has what all have had since 2015, and would send JPEG unless it is told not to.
+func serverCaps(id wire.ChannelID, announced wire.CapSet) wire.CapSet {
+	if id.Type == wire.ChannelDisplay && announced.Has(wire.DisplayCapSizedStream) {
+		return wire.NewCapSet(wire.DisplayCapStreamReport, wire.DisplayCapPrefCompression)
+	}
+	return announced
 }
 
 // messageLimit leaves room for the largest honest message: a raw bitmap of the largest
@@ -109,7 +119,9 @@ func authenticate(conn net.Conn, reply wire.LinkReply, password string) error {
 		return err
 	}
 	var result [4]byte
-	if _, err := io.ReadFull(conn, result[:]); err != nil {
+	if _, err := io.ReadFull(conn, result[:]); errors.Is(socketError(err), ErrHangUp) {
+		return fmt.Errorf("%w on being given the password, which is how some proxies refuse a wrong or expired one", ErrHangUp)
+	} else if err != nil {
 		return err
 	}
 	return refusal(wire.LinkResult(wire.NewReader(result[:]).U32()))

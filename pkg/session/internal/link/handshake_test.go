@@ -118,7 +118,7 @@ var refusals = []struct {
 	{"wrong ticket", modern().U32(7), ErrTicket, ""},
 	{"evicted", modern().U32(8), ErrNoSession, ""},
 	{"no such channel", modern().U32(9), nil, "CHANNEL_NOT_AVAILABLE"},
-	{"no verdict", modern(), ErrHangUp, ""},
+	{"no verdict", modern(), ErrHangUp, "wrong or expired"},
 }
 
 func expect(t *testing.T, err, kind error, words string) {

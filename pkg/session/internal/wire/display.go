@@ -46,6 +46,7 @@ const (
 // Messages from the client on a display channel.
 const (
 	DisplayInit                 = 101
+	DisplayReportStream         = 102
 	DisplayPreferredCompression = 103
 )
 
@@ -54,6 +55,7 @@ const (
 	DisplayCapSizedStream     = 0
 	DisplayCapMonitorsConfig  = 1
 	DisplayCapA8Surface       = 3
+	DisplayCapStreamReport    = 4
 	DisplayCapLZ4             = 5
 	DisplayCapPrefCompression = 6
 	DisplayCapMultiCodec      = 8
