@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -42,6 +43,9 @@ type connection struct {
 	listed  map[wire.ChannelID]bool
 	asked   bool // for an absolute pointer, with no answer yet
 	movedTo *wire.SwitchHost
+	window  uint32 // the agent's tokens, as INIT gave them
+
+	witness net.Conn // see keepWitness; read only once the workers have ended
 
 	mu       sync.Mutex
 	channels []Channel
@@ -132,6 +136,9 @@ func (c *connection) startAll(ids []wire.ChannelID) {
 		links.Go(func() { start(id) })
 	}
 	links.Wait()
+	if c.options.Reconnect {
+		c.keepWitness()
+	}
 	if c.ctx.Err() != nil {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/link"
 	"github.com/spicectl/spicectl/pkg/session/target"
@@ -12,7 +13,6 @@ import (
 // open links one channel of t, and says whether it has TLS. Errors name the channel and what
 // to do next.
 func (s *Session) open(ctx context.Context, t *target.Target, o link.Options) (ch *link.Channel, secure bool, err error) {
-	o.Password, o.Stall, o.Logger = t.Password.Reveal(), s.options.Timeout, s.log
 	secure = t.Secure()
 	ch, err = s.dial(ctx, t, secure, o)
 	if secure && errors.Is(err, link.ErrNeedPlain) {
@@ -43,6 +43,11 @@ func (s *Session) dial(ctx context.Context, t *target.Target, secure bool, o lin
 	if err != nil {
 		return nil, err
 	}
+	return s.handshake(ctx, conn, t, o)
+}
+
+func (s *Session) handshake(ctx context.Context, conn net.Conn, t *target.Target, o link.Options) (*link.Channel, error) {
+	o.Password, o.Stall, o.Logger = t.Password.Reveal(), s.options.Timeout, s.log
 	ctx, cancel := context.WithTimeoutCause(ctx, s.options.Timeout, fmt.Errorf(
 		"%w for %v after the connection was made: check that this is a SPICE port", link.ErrSilent, s.options.Timeout))
 	defer cancel()

@@ -32,9 +32,12 @@ func (s *Session) live(ctx context.Context) (failed bool, reason error) {
 		pause   time.Duration
 		worked  bool // some connection has come up
 		mending bool // the last connection was given up for the sake of one channel
+		rival   rivalry
+		c       *connection
 	)
+	defer func() { c.dismissWitness() }()
 	for {
-		c := &connection{Session: s}
+		c = &connection{Session: s}
 		if s.options.Reconnect {
 			// A display that fails again at once, as under gl=on, is lived without.
 			if c.mendAfter = time.Now(); mending {
@@ -67,7 +70,11 @@ func (s *Session) live(ctx context.Context) (failed bool, reason error) {
 			return !dropped && c.movedTo == nil, err
 		}
 		s.suspend(err)
-		if dropped && c.taken(ctx, move) {
+		cause := lostPath
+		if dropped {
+			cause = c.whyDropped(ctx, move)
+		}
+		if c.dismissWitness(); rival.yields(cause, c.upAt) {
 			return false, ErrTaken
 		}
 
@@ -81,28 +88,6 @@ func (s *Session) live(ctx context.Context) (failed bool, reason error) {
 			return false, errClosed
 		}
 	}
-}
-
-// taken reports whether the server that just hung up is still running, which is all that shows
-// that another viewer evicted us. It asks by linking a side channel under the old session's id,
-// since that, unlike a main channel, evicts nobody.
-func (c *connection) taken(ctx context.Context, move migration) bool {
-	ask := func(t *target.Target) error {
-		ch, _, err := c.open(ctx, t, link.Options{Channel: wire.ChannelID{Type: wire.ChannelInputs}, Session: c.id})
-		if err == nil {
-			ch.Close() // the server still has our session, so it was the path that broke
-		}
-		return err
-	}
-	err := ask(c.target)
-	if target.Permanent(err) { // the proxy's ticket has expired since
-		if fresh, failure := c.source.Resolve(ctx); failure == nil {
-			if fresh, failure = move.apply(fresh, c.options.AllowPlaintext); failure == nil {
-				err = ask(fresh)
-			}
-		}
-	}
-	return errors.Is(err, link.ErrNoSession) || errors.Is(err, link.ErrTicket)
 }
 
 // up announces a connection whose main channel has begun.

@@ -68,7 +68,9 @@ func (c *connection) handle(m wire.Message) error {
 			return c.setMouseMode(uint32(offered), uint32(current))
 		}
 	case wire.MsgMainAgentConnected:
-		c.agent.Arrive(nil)
+		// A proxy hid our capability. The server has refilled the window all the same, with the
+		// tokens that it had yet to return, and without those we would soon wait for ever.
+		c.agent.Arrive(&c.window)
 	case wire.MsgMainAgentConnectedTokens:
 		if tokens := r.U32(); r.Err() == nil {
 			c.agent.Arrive(&tokens)
@@ -110,7 +112,7 @@ func (c *connection) init(body []byte) error {
 	if _, err := c.probe(); err != nil {
 		return err
 	}
-	c.id, c.upAt = init.Session, time.Now()
+	c.id, c.upAt, c.window = init.Session, time.Now(), init.AgentTokens
 	c.agent.Attach(c.main, init.AgentTokens)
 	c.up(c)
 	if init.Agent {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/session/input"
@@ -19,6 +20,16 @@ import (
 type sink struct{ wire.Channel }
 
 func (sink) Send(uint16, []byte) error { return nil }
+
+func unplugged(t *testing.T, main wire.Channel) *connection {
+	s := &Session{options: Options{Timeout: time.Hour}, log: slog.New(slog.DiscardHandler), screen: screen.New()}
+	s.input, s.agent = input.New(s.screen.Frame), agent.New(1, s.log)
+	// The target has no address and the connection has failed already, so nothing is dialled.
+	c := &connection{Session: s, target: &target.Target{}, main: main}
+	c.ctx, c.fail = context.WithCancelCause(t.Context())
+	c.fail(errClosed)
+	return c
+}
 
 // FuzzMainChannel reads its input as messages of a type byte, a length byte and a body.
 func FuzzMainChannel(f *testing.F) {
@@ -38,12 +49,8 @@ func FuzzMainChannel(f *testing.F) {
 		f.Add([]byte(frame(start(), kind, body)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		s := &Session{options: Options{Timeout: time.Hour}, log: slog.New(slog.DiscardHandler), screen: screen.New()}
-		s.input, s.agent = input.New(s.screen.Frame), agent.New(1, s.log)
-		// The target has no address and the connection has failed already, so nothing is dialled.
-		c := &connection{Session: s, target: &target.Target{}, main: sink{}}
-		c.ctx, c.fail = context.WithCancelCause(t.Context())
-		c.fail(errClosed)
+		c := unplugged(t, sink{})
+		s := c.Session
 		defer s.agent.Detach()
 		defer c.workers.Wait()
 		for r := wire.NewReader(data); r.Len() > 0; {
@@ -72,4 +79,41 @@ func TestAMigrationNeverDropsTLSUnasked(t *testing.T) {
 	if err != nil || addressOf(got) != (address{host: "new", port: 2}) || got.HostSubject != "CN=new" {
 		t.Errorf("target = %v, %v", got, err)
 	}
+}
+
+// meter is a main channel that tells of each chunk for the agent.
+type meter struct {
+	wire.Channel
+	chunks chan struct{}
+}
+
+func (m meter) Send(kind uint16, _ []byte) error {
+	if kind == wire.MsgcMainAgentData {
+		m.chunks <- struct{}{}
+	}
+	return nil
+}
+
+// Each agent is sent one greeting, which the server never repays.
+func TestEachAgentGetsAFullWindow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const agents = 25
+		main := meter{chunks: make(chan struct{}, agents)}
+		c := unplugged(t, main)
+		defer c.agent.Detach()
+		hear := func(kind uint16, body []byte) {
+			if err := c.handle(wire.Message{Type: kind, Body: body}); err != nil {
+				t.Fatal(err)
+			}
+			synctest.Wait()
+		}
+		hear(wire.MsgMainInit, wire.MainInit{MouseMode: 1, AgentTokens: 10}.Body())
+		for range agents {
+			hear(wire.MsgMainAgentConnected, nil)
+			hear(wire.MsgMainAgentDisconnected, nil)
+		}
+		if n := len(main.chunks); n != agents {
+			t.Errorf("%d of %d agents were greeted", n, agents)
+		}
+	})
 }
