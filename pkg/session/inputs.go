@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"time"
 
+	"github.com/spicectl/spicectl/pkg/session/input"
 	"github.com/spicectl/spicectl/pkg/session/internal/link"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
@@ -45,6 +47,16 @@ func (ch inputsChannel) Read() (wire.Message, error) {
 
 func (ch inputsChannel) Send(kind uint16, body []byte) error {
 	return ch.explain(ch.Channel.Send(kind, body))
+}
+
+var _ input.Locator = inputsChannel{}
+
+// Locate serves the agent, which takes a position on one monitor. A tablet spans them all.
+func (ch inputsChannel) Locate(display uint8, p image.Point) (monitor uint8, at image.Point) {
+	if display != 0 || !ch.c.agent.Present() {
+		return display, p
+	}
+	return ch.c.displays.Locate(p)
 }
 
 func (ch inputsChannel) explain(err error) error {

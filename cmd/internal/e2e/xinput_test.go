@@ -54,6 +54,26 @@ func TestPointerInX(t *testing.T) {
 	}
 }
 
+func TestPointerOnMonitorsInAnyOrder(t *testing.T) {
+	x := lab.Xspice(t, lab.XOptions{Agent: true, Env: []string{"QXL_NUM_HEADS=2"}})
+	client := drive(t, "--monitors", "2", x.URL())
+	expectStatus(t, client, `"width":2048`)
+	for _, side := range []string{"--right-of", "--left-of"} {
+		_, err := x.Run("xrandr", "--output", "qxl-1", side, "qxl-0")
+		lab.Check(t, err)
+		for _, to := range []image.Point{{100, 200}, {1500, 300}} {
+			lab.Eventually(t, func() error { // the agent takes a moment to see the new layout
+				_, err := client.MouseMove(t.Context(), control.MouseMoveParams{X: &to.X, Y: &to.Y})
+				lab.Check(t, err)
+				if at, _ := x.Pointer(); at != to {
+					return fmt.Errorf("with the second monitor %s the first, the pointer is at %v, want %v", side, at, to)
+				}
+				return nil
+			})
+		}
+	}
+}
+
 func buttonsInXev(t *testing.T, x *lab.X, client *control.Client) {
 	xev, err := x.Start("xev", "-event", "button", "-geometry", "300x200+600+400")
 	lab.Check(t, err)

@@ -50,6 +50,13 @@ type Position struct {
 	image.Point
 }
 
+// Locator is an inputs channel whose positions do not count from a display's corner.
+type Locator interface {
+	// Locate returns the monitor and the position to send for a pixel of a display. It must not
+	// call the Queue.
+	Locate(display uint8, p image.Point) (monitor uint8, at image.Point)
+}
+
 func placeStep(at Position) step { return step{op: opPlace, at: at} }
 
 func buttonStep(o op, b Button) step { return step{op: o, control: control{button: b}} }

@@ -244,6 +244,10 @@ func (q *Queue) composeMove(s step, now time.Time) (uint16, error) {
 		dev.pointer.Point = image.Pt(max(min(p.X, size.X-1), 0), max(min(p.Y, size.Y-1), 0))
 	}
 	dev.flow.addMove(now)
-	q.body = wire.Body(q.body).U32(uint32(dev.pointer.X)).U32(uint32(dev.pointer.Y)).U16(dev.buttonMask()).U8(dev.pointer.Display.ID)
+	monitor, at := dev.pointer.Display.ID, dev.pointer.Point
+	if heads, ok := dev.ch.(Locator); ok {
+		monitor, at = heads.Locate(monitor, at)
+	}
+	q.body = wire.Body(q.body).U32(uint32(at.X)).U32(uint32(at.Y)).U16(dev.buttonMask()).U8(monitor)
 	return wire.InputsMousePosition, nil
 }

@@ -5,6 +5,7 @@ package display
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/session/internal/canvas"
@@ -21,7 +22,8 @@ type Set struct {
 	budget  *codec.Budget
 	window  codec.Window
 	shared  shared
-	first   *tally // of the display with the lowest id; under shared.mu
+	heads   atomic.Pointer[[]head] // of display 0
+	first   *tally                 // of the display with the lowest id; under shared.mu
 }
 
 // New returns a Set that draws on scr.
@@ -141,7 +143,9 @@ func (c *channel) handle(kind uint16, r *wire.Reader) error {
 		delete(c.palettes, r.U64())
 	case wire.DisplayInvalAllPalettes:
 		clear(c.palettes)
-	case wire.DisplayMark, wire.DisplayMonitorsConfig, wire.DisplayStreamReport, wire.DisplayQuality:
+	case wire.DisplayMonitorsConfig:
+		return c.readHeads(r)
+	case wire.DisplayMark, wire.DisplayStreamReport, wire.DisplayQuality:
 		// These change no pixel.
 	default:
 		return wire.Unsupported("this client did not announce that it can handle it")

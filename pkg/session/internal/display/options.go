@@ -31,7 +31,7 @@ func ParseCompression(name string) (wire.Compression, error) {
 // Caps returns the capabilities to announce when linking a display channel.
 func Caps(o Options) []uint {
 	// MULTI_CODEC with no codec is what stops a server from turning video into lossy streams.
-	caps := []uint{wire.DisplayCapLZ4, wire.DisplayCapPrefCompression, wire.DisplayCapMultiCodec}
+	caps := []uint{wire.DisplayCapMonitorsConfig, wire.DisplayCapLZ4, wire.DisplayCapPrefCompression, wire.DisplayCapMultiCodec}
 	if o.Lossy {
 		caps = append(caps, wire.DisplayCapMJPEG, wire.DisplayCapSizedStream)
 	}
