@@ -66,9 +66,11 @@ func (b *buffer) fill(n int) error {
 		limit, where = b.stall, "in the middle of a message"
 	}
 	b.allow(limit)
-	got, err := b.conn.Read(b.data[b.end:])
+	// What is read of the next message may have to be moved, so a large one is barely overshot.
+	room := b.data[b.end:min(len(b.data), b.start+max(n+idleSize, burstSize))]
+	got, err := b.conn.Read(room)
 	b.end += got
-	b.filled, b.at = b.end == len(b.data), time.Now()
+	b.filled, b.at = got == len(room), time.Now()
 	switch {
 	case got > 0 || err == nil:
 		return nil
@@ -101,7 +103,8 @@ func (b *buffer) moveTo(next *[]byte) {
 	if next != b.borrowed || b.start > 0 {
 		b.start, b.end = 0, copy(data, b.data[b.start:b.end])
 	}
-	if b.borrowed != nil && b.borrowed != next {
+	// An outgrown buffer is dropped, or the next burst would begin in it and be moved again.
+	if b.borrowed != nil && next == nil {
 		spare.Put(b.borrowed)
 	}
 	b.data, b.borrowed = data, next
