@@ -53,6 +53,7 @@ func Run(ctx context.Context, c Config) error {
 	}
 	defer latencies.Close()
 
+	keepSmall()
 	options := c.Connection.Options(c.Log)
 	s := session.Start(c.Source, options.Session)
 	face := httpapi.New(driver.New(s, options.Driver))
