@@ -41,7 +41,7 @@ bench: build $(BUILD)/ryll/ready
 FUZZTIME ?= 3m
 fuzz:
 	git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|(.*)/[^/]*:func ([A-Za-z0-9]*).*|\1 \2|' | \
-	  while read -r dir name; do go test ./$$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
+	  while read -r dir name; do go test ./$$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; done
 
 SOAK ?= 20m
 soak: build
