@@ -39,6 +39,7 @@ func goFile(name string) func(*model) ([]byte, error) {
 			"isPointer": isPointer,
 			"fieldList": fieldList,
 			"read":      readExpression,
+			"appender":  appendFunction,
 			"signature": signature,
 		}, m)
 		if err != nil {

@@ -12,12 +12,11 @@ import (
 
 // ParamTypes returns the objects that clients send, each of which needs a reader.
 func (m *model) ParamTypes() []namedType {
-	sent := map[string]bool{}
+	roots := map[string]*schema.Node{}
 	for _, v := range m.Verbs {
-		sent[v.Name+"_params"] = true
-		v.Params.Walk("", func(_ string, n *schema.Node) { sent[n.Title] = true })
+		roots[v.Name+"_params"] = v.Params
 	}
-	return slices.DeleteFunc(slices.Clone(m.Types), func(t namedType) bool { return !sent[t.Name] || t.Node.Enum != nil })
+	return m.objectsUnder(roots)
 }
 
 // fieldList gives reader.object its arguments: how many names are required, then all, those first.

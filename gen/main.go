@@ -22,7 +22,8 @@ var outputs = map[string]func(*model) ([]byte, error){
 	"pkg/control/types.gen.go":                  goTypes,
 	"pkg/control/api.gen.go":                    goFile("api"),
 	"pkg/control/client.gen.go":                 goFile("client"),
-	"pkg/control/types.gen_test.go":             goFile("types_test"),
+	"pkg/control/dispatch/replies.gen.go":       goFile("replies"),
+	"pkg/control/dispatch/types.gen_test.go":    goFile("types_test"),
 	"pkg/control/dispatch/params.gen.go":        goFile("params"),
 	"pkg/control/dispatch/table.gen.go":         goFile("table"),
 }

@@ -14,22 +14,17 @@ import (
 // lenient replaces bad UTF-8, which text from a guest or a server may hold.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
-// WriteJSON writes a value of the protocol, with no newline.
+// WriteJSON writes what has no schema of its own, such as an error, with no newline.
 func WriteJSON(w io.Writer, v any) error { return json.MarshalWrite(w, v, lenient) }
 
 // WriteResult writes a successful call's result as JSON. Streamed bytes go straight to w.
 func (c *Call) WriteResult(w *bufio.Writer) error {
-	if c.result == nil {
-		_, err := w.WriteString("{}")
-		return err
-	}
+	text := appendValue(w.AvailableBuffer(), c.result)
 	if c.payload == nil {
-		return WriteJSON(w, c.result)
-	}
-	text, err := json.Marshal(c.result, lenient)
-	if err != nil {
+		_, err := w.Write(text)
 		return err
 	}
+	text = bytes.Clone(text) // the payload is about to use the buffer
 	opening := `"` + c.verb.payloadField + `":"`
 	cut := bytes.Index(text, []byte(opening)) + len(opening)
 	_, _ = w.Write(text[:cut]) // a bufio.Writer keeps its first error
@@ -38,7 +33,7 @@ func (c *Call) WriteResult(w *bufio.Writer) error {
 		return err
 	}
 	enc.encode(enc.held)
-	_, err = w.Write(text[cut:])
+	_, err := w.Write(text[cut:])
 	return err
 }
 

@@ -61,7 +61,5 @@ func (f *Face) events(w http.ResponseWriter, r *http.Request) error {
 }
 
 func writeEvent(w io.Writer, e control.Event) {
-	fmt.Fprintf(w, "event: %s\ndata: ", e.EventName())
-	_ = dispatch.WriteJSON(w, e)
-	_, _ = io.WriteString(w, "\n\n")
+	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", e.EventName(), dispatch.AppendEvent(nil, e))
 }

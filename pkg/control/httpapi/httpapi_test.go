@@ -170,7 +170,7 @@ func TestRoutes(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.expect("GET", "hello", "", `200 {"family":"spicectl","protocol":"`+control.Version+`","floor":"1.0","supported_methods":["hello",`)
 		r.expect("GET", "openapi.json", "", "200 {\n")
-		r.expect("POST", "status", "", `200 {"agent_connected":false`)
+		r.expect("POST", "status", "", `200 {"spice_connected":true`)
 		r.expect("POST", "send_key", key+"\n", `200 {}`)
 		r.expect("POST", "send_key", `{"scancode":1,"state":"x"}`, `400 {"status":400,"code":"bad_state","message":"params.state`)
 		for _, body := range []string{"{", "a=b", "{} {}", "[]"} {

@@ -103,7 +103,7 @@ func (o *output) writeEvents() {
 	}
 	for _, e := range events {
 		o.text(`{"event":"`, e.EventName(), `","data":`)
-		o.check(dispatch.WriteJSON(o.w, e))
+		_, _ = o.w.Write(dispatch.AppendEvent(o.w.AvailableBuffer(), e))
 		o.text("}\n")
 	}
 }

@@ -84,7 +84,7 @@ func TestStreamedBytes(t *testing.T) {
 		path, _ := serve(t, b)
 		p := greet(t, path)
 		p.send(`{"id":1,"method":"screenshot"}`)
-		p.expect(`"data_base64":"` + base64.StdEncoding.EncodeToString(b.picture) + `",`)
+		p.expect(`"data_base64":"` + base64.StdEncoding.EncodeToString(b.picture) + `"}`)
 	}
 }
 

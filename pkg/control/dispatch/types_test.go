@@ -1,6 +1,8 @@
-package control
+package dispatch
 
 import (
+	"cmp"
+	"errors"
 	"math/big"
 	"reflect"
 	"strconv"
@@ -10,12 +12,12 @@ import (
 	"github.com/go-json-experiment/json"
 	fuzz "github.com/google/gofuzz"
 
+	"github.com/spicectl/spicectl/pkg/control"
 	"github.com/spicectl/spicectl/schema"
-	"github.com/spicectl/spicectl/schema/validate"
 )
 
 // TestTypesRoundTrip fills each type with values that its schema allows, bounds included.
-// Its JSON must pass the schema and come back equal.
+// Its JSON, by reflection and by the generated writer, must pass the schema and come back equal.
 func TestTypesRoundTrip(t *testing.T) {
 	protocol, err := schema.Load(schema.FS)
 	if err != nil {
@@ -28,24 +30,27 @@ func TestTypesRoundTrip(t *testing.T) {
 	for _, e := range protocol.Events {
 		nodes[e.File()] = e.Data
 	}
-	judge := validate.New(schema.FS)
 	for ref, zero := range typesByRef {
 		t.Run(ref, func(t *testing.T) {
 			for seed := range int64(40) {
-				sent, got := reflect.New(reflect.TypeOf(zero)), reflect.New(reflect.TypeOf(zero))
+				sent := reflect.New(reflect.TypeOf(zero))
 				fuzz.NewWithSeed(seed).NilChance(0).Funcs(func(_ *struct{}, c fuzz.Continue) {
 					fill(t, c, sent.Elem(), nodes[ref])
 				}).Fuzz(new(struct{}))
 
-				text, err := json.Marshal(sent.Interface())
-				if err == nil {
-					err = judge.JSON(ref, text)
+				plain, _ := json.Marshal(sent.Interface())
+				texts := [][]byte{plain}
+				if _, isEvent := zero.(control.Event); isEvent {
+					texts = append(texts, appendValue(nil, sent.Elem().Interface()))
+				} else if strings.HasSuffix(ref, "result") {
+					texts = append(texts, appendValue(nil, sent.Interface()))
 				}
-				if err == nil {
-					err = DecodeResult(text, got.Interface())
-				}
-				if err != nil || !reflect.DeepEqual(sent.Interface(), got.Interface()) {
-					t.Fatalf("seed %d: %v\n%s\nsent %+v\n got %+v", seed, err, text, sent, got)
+				for _, text := range texts {
+					got := reflect.New(reflect.TypeOf(zero))
+					err := errors.Join(judge.JSON(ref, text), control.DecodeResult(text, got.Interface()))
+					if err != nil || !reflect.DeepEqual(sent.Interface(), got.Interface()) {
+						t.Fatalf("seed %d: %v\n%s\nsent %+v\n got %+v", seed, err, text, sent, got)
+					}
 				}
 			}
 		})
@@ -60,15 +65,15 @@ func fill(t *testing.T, c fuzz.Continue, v reflect.Value, n *schema.Node) {
 			fill(t, c, v.Elem(), n)
 		}
 	case n.Kind() == "id":
-		ids := []RequestID{IntID(int64(c.RandUint64())), {strconv.Quote(strconv.Itoa(c.Int()))}}
-		v.Set(reflect.ValueOf(ids[c.Intn(2)]))
+		id, _ := json.Marshal([]any{int64(c.RandUint64()), c.RandString()}[c.Intn(2)])
+		_ = json.Unmarshal(id, v.Addr().Interface())
 	case n.Enum != nil:
 		v.SetString(n.Choices()[c.Intn(len(n.Choices()))])
 	case n.Pattern != "":
 		v.SetString(strconv.Itoa(c.Int()) + "." + strconv.Itoa(c.Int())) // only versions have one
 	case n.Kind() == "string" && !n.IsBytes():
-		text := []rune(c.RandString() + strings.Repeat("x", orDefault(n.MinLength, 0)))
-		v.SetString(string(text[:min(len(text), orDefault(n.MaxLength, len(text)))]))
+		text := []rune(c.RandString() + strings.Repeat("x", or(n.MinLength, 0)))
+		v.SetString(string(text[:min(len(text), or(n.MaxLength, len(text)))]))
 	case n.Kind() == "integer", n.Kind() == "number" && n.Maximum != nil:
 		if n.AnyOf != nil {
 			n = n.AnyOf[c.Intn(len(n.AnyOf))]
@@ -82,7 +87,7 @@ func fill(t *testing.T, c fuzz.Continue, v reflect.Value, n *schema.Node) {
 			t.Fatalf("%s cannot hold %s: %v", v.Type(), text, err)
 		}
 	case n.Items != nil:
-		size := min(orDefault(n.MinItems, 0)+c.Intn(3), orDefault(n.MaxItems, 99))
+		size := min(or(n.MinItems, 0)+c.Intn(3), or(n.MaxItems, 99))
 		v.Set(reflect.MakeSlice(v.Type(), size, size))
 		for i := range size {
 			fill(t, c, v.Index(i), n.Items)
@@ -104,3 +109,5 @@ func fill(t *testing.T, c fuzz.Continue, v reflect.Value, n *schema.Node) {
 		c.Fuzz(v.Addr().Interface())
 	}
 }
+
+func or(bound *int, fallback int) int { return *cmp.Or(bound, &fallback) }
