@@ -27,7 +27,7 @@ func (c *mcpCmd) Run(ctx context.Context) error {
 		return err
 	}
 	err := mcpserver.Serve(ctx, &mcp.StdioTransport{}, mcpserver.Options{
-		Dial: c.dial, Foreign: c.Socket != "", Version: version, Fit: image.Pt(c.MaxWidth, c.MaxHeight),
+		Dial: c.dial, Foreign: c.Socket != "", Version: version, Layout: c.Layout, Fit: image.Pt(c.MaxWidth, c.MaxHeight),
 	})
 	if ctx.Err() != nil {
 		return nil

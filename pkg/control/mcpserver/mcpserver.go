@@ -24,7 +24,9 @@ type Options struct {
 	// Foreign says that the server may lack verbs. It is then dialled at once, and asked.
 	Foreign bool
 	// Fit is the largest screenshot that the model is shown.
-	Fit     image.Point
+	Fit image.Point
+	// Layout is the guest's keyboard layout, for a call that names none. Empty leaves it to the session.
+	Layout  string
 	Version string
 }
 
@@ -59,12 +61,18 @@ func Serve(ctx context.Context, t mcp.Transport, o Options) error {
 		has = client.Supports
 	}
 	m := mcp.NewServer(&mcp.Implementation{Name: "spicectl", Version: o.Version}, &mcp.ServerOptions{Instructions: instructions})
+	order := newInOrder(t)
 	for _, t := range tools(protocol, has) {
+		order.acts[t.name] = t.verb.Effect == schema.Input
 		m.AddTool(t.definition(), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			defer order.finish(req.ID)
+			if err := order.await(ctx, req.ID); err != nil {
+				return nil, err
+			}
 			return s.answer(ctx, t, req.Params.Arguments), nil
 		})
 	}
-	return m.Run(ctx, t)
+	return m.Run(ctx, order)
 }
 
 func (s *server) connect(ctx context.Context) (_ *control.Client, err error) {
