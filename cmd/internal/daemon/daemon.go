@@ -23,7 +23,7 @@ type Config struct {
 
 	ControlSocket, HTTPSocket string
 
-	OnReady   func()               // called once SPICE is connected
+	OnReady   func()               // called once the session has settled
 	OnRequest func() (done func()) // see [httpapi.Face]
 
 	Cadence     bool
@@ -75,7 +75,7 @@ func Run(ctx context.Context, c Config) error {
 	if c.Paste != nil {
 		running.Go(func() { pasteOnce(alive, s, *c.Paste, c.Log) })
 	}
-	if c.OnReady != nil && s.Ready(ctx) == nil {
+	if c.OnReady != nil && s.Settled(ctx) == nil {
 		c.OnReady()
 	}
 	<-s.Done()

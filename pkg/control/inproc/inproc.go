@@ -23,11 +23,12 @@ type Options struct {
 	Driver  driver.Options
 }
 
-// Dial starts a session, and waits until it is connected. Closing the client ends it.
+// Dial starts a session, and waits until it is connected and has its first picture.
+// Closing the client ends it.
 func Dial(ctx context.Context, source target.Source, o Options) (*control.Client, error) {
 	s := session.Start(source, o.Session)
 	t := &transport{Caller: dispatch.NewCaller(driver.New(s, o.Driver)), session: s}
-	if err := s.Ready(ctx); err != nil {
+	if err := s.Settled(ctx); err != nil {
 		s.Close()
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			err = control.ConnectError(source.String(), ctx.Err())
