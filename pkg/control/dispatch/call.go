@@ -19,6 +19,9 @@ type Verb struct {
 	payload      func(result any) *[]byte
 }
 
+// HasPayload reports whether the verb's result holds bytes, such as a picture's.
+func (v *Verb) HasPayload() bool { return v.payload != nil }
+
 // Call is one request, from its start until its reply is written.
 type Call struct {
 	ID control.RequestID
@@ -32,6 +35,7 @@ type Call struct {
 	payload     io.WriterTo
 	payloadSize int
 	afterReply  func()
+	caller      *Caller // nil on the control socket
 }
 
 type callKey struct{}
@@ -48,6 +52,10 @@ func (c *Call) Detach() {
 		f()
 	}
 }
+
+// Abandoned says, once the verb's context has ended, that this request alone was given up.
+// The client's others may be from unrelated senders, and go on.
+func (c *Call) Abandoned() bool { return c.caller != nil && c.caller.alive.Err() == nil }
 
 // AfterReply has f run once the reply is ahead of anything else that the client is sent,
 // and any stream has been read. It must not block.

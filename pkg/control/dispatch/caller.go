@@ -39,7 +39,7 @@ func (c *Caller) Do(ctx context.Context, method string, params []byte, use func(
 	if v.Effect == schema.Connection {
 		return control.Errorf(control.ErrUnknownMethod, "%s belongs to the control socket", method)
 	}
-	call := &Call{OnDetach: func() { <-c.turn }}
+	call := &Call{caller: c, OnDetach: func() { <-c.turn }}
 	_ = call.ID.UnmarshalJSON([]byte(`"spicectl-` + strconv.FormatInt(lastID.Add(1), 10) + `"`))
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -4,6 +4,7 @@
 package dispatch
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
 	"slices"
@@ -13,6 +14,9 @@ import (
 
 // MaxRequest is the most bytes that a face reads as one request.
 const MaxRequest = 100 << 20
+
+// TrimBOM removes the mark with which some editors start a file of requests.
+func TrimBOM(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
 
 // Backend is what a face serves.
 type Backend interface {

@@ -5,6 +5,7 @@ package driver
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
@@ -45,6 +46,9 @@ func New(s *session.Session, o Options) *Driver {
 type client struct {
 	*Driver
 	owner *input.Owner
+	// answered stands in for the waits' own once this client has sent input, so that no
+	// onlooker moves where its waits count from.
+	answered atomic.Uint64
 
 	pastes    sync.WaitGroup
 	lastPaste chan struct{} // closed once the latest paste has had its event
@@ -52,7 +56,9 @@ type client struct {
 
 // Open implements [dispatch.Backend].
 func (d *Driver) Open() dispatch.Handler {
-	return &client{Driver: d, owner: d.session.Input().NewOwner()}
+	c := &client{Driver: d, owner: d.session.Input().NewOwner()}
+	c.answered.Store(d.waits.answered.Load())
+	return c
 }
 
 // leaveLimit bounds how long the next client waits for this one's input to drain. Whatever

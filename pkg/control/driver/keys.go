@@ -101,9 +101,17 @@ func (c *client) awaitSent(ctx context.Context, ticket *input.Ticket) (input.Sen
 	default:
 		dispatch.CallOf(ctx).Detach()
 	}
-	sent, err := ticket.Wait(ctx)
+	sent, err := outcome(ctx, ticket)
 	if sent.At.IsZero() { // there was nothing to send
 		sent.Frame = c.session.Screen().Frame()
 	}
 	return sent, err
+}
+
+// outcome waits for a job, and stops it if its request is given up.
+func outcome(ctx context.Context, ticket *input.Ticket) (input.Sent, error) {
+	if await(ctx, ticket.Done()) != nil && dispatch.CallOf(ctx).Abandoned() {
+		return ticket.Stop()
+	}
+	return ticket.Wait(ctx)
 }

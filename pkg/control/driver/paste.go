@@ -47,7 +47,7 @@ func (c *client) Paste(ctx context.Context, p control.PasteParams) error {
 	call.AfterReply(func() { close(replied) })
 	c.pastes.Go(func() {
 		defer close(ended)
-		sent, err := ticket.Wait(ctx)
+		sent, err := outcome(ctx, ticket)
 		<-replied
 		if earlier != nil {
 			<-earlier

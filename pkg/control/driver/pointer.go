@@ -127,7 +127,7 @@ func (c *client) sendOn(ctx context.Context, channel uint8, field string, points
 		ticket.Fill(input.Job{})
 		return input.Sent{}, err
 	}
-	// A cancelled request gives up its place here, with the input behind it.
+	// A cancelled request gives up its place here.
 	return c.awaitSent(ctx, ticket)
 }
 

@@ -23,7 +23,7 @@ const (
 
 // waits is what the waits of all clients share: each shell command is a client of its own.
 type waits struct {
-	answered atomic.Uint64 // the serial of the last input before the last end of a wait
+	answered atomic.Uint64 // the serial of the last input that has had its wait
 
 	mu            sync.Mutex
 	count, pixels int
@@ -52,6 +52,7 @@ func (w *waits) admit(ctx context.Context, pixels int, done func()) error {
 type start struct {
 	since    screen.Since
 	reacting input.Sent // the input whose reaction it may see; zero if none
+	answers  uint64     // the input that has had its wait once this one ends, if its client sends none
 }
 
 // beginWait lets later requests go ahead, and returns once earlier input has been sent. If there is
@@ -67,6 +68,9 @@ func (c *client) beginWait(ctx context.Context, since *uint64, pixels int) (star
 	defer call.Detach()
 	// Read now, so that waits sent together all count from the same input.
 	answered, sent := c.waits.answered.Load(), c.session.Input().Barrier()
+	if c.owner.Used() {
+		answered = c.answered.Load()
+	}
 	if !isClosed(sent) {
 		call.Detach()
 		if err := await(ctx, sent); err != nil {
@@ -75,21 +79,30 @@ func (c *client) beginWait(ctx context.Context, since *uint64, pixels int) (star
 	}
 	switch now, last := c.session.Screen().Frame(), c.session.Input().Last(); {
 	case since != nil && last.Frame >= *since:
-		return start{screen.Since{Frame: *since}, last}, nil
+		return start{since: screen.Since{Frame: *since}, reacting: last}, nil
 	case since != nil:
 		return start{since: screen.Since{Frame: *since}}, nil
 	case last.Serial > answered:
-		return start{screen.Since{Frame: last.Frame}, last}, nil
+		return start{screen.Since{Frame: last.Frame}, last, last.Serial}, nil
 	default:
 		return start{since: screen.Since{Frame: now, Idle: true}}, nil
 	}
 }
 
 // endWait notes that the inputs so far have had their wait, unless nobody was left to hear of it.
-func (c *client) endWait(ctx context.Context) {
-	if ctx.Err() == nil {
-		c.waits.answered.Store(c.session.Input().Last().Serial)
+// A client that sends no input is a shell command or an onlooker. Only the first kind waits for
+// an input's reaction, so only a wait that began as that counts.
+func (c *client) endWait(ctx context.Context, from start) {
+	if ctx.Err() != nil {
+		return
 	}
+	if c.owner.Used() {
+		from.answers = c.session.Input().Last().Serial
+	}
+	c.waits.mu.Lock()
+	defer c.waits.mu.Unlock()
+	c.waits.answered.Store(max(c.waits.answered.Load(), from.answers))
+	c.answered.Store(max(c.answered.Load(), from.answers))
 }
 
 func (c *client) WaitChange(ctx context.Context, p control.WaitChangeParams) (control.WaitChangeResult, error) {
@@ -97,7 +110,7 @@ func (c *client) WaitChange(ctx context.Context, p control.WaitChangeParams) (co
 	if err != nil {
 		return control.WaitChangeResult{}, err
 	}
-	defer c.endWait(ctx)
+	defer c.endWait(ctx, from)
 	out, err := c.session.Screen().WaitChange(ctx, watch(p.GetChannelID(), p.Region, p.Ignore, p.GetTimeoutMs()), from.since)
 	return control.WaitChangeResult{Frame: out.Frame, Region: toRegion(out.Box)}, err
 }
@@ -107,7 +120,7 @@ func (c *client) WaitStill(ctx context.Context, p control.WaitStillParams) (cont
 	if err != nil {
 		return control.WaitStillResult{}, err
 	}
-	defer c.endWait(ctx)
+	defer c.endWait(ctx, from)
 	out, err := c.session.Screen().WaitStill(ctx, watch(p.GetChannelID(), p.Region, p.Ignore, p.GetTimeoutMs()), screen.Stillness{
 		Since: from.since, Quiet: fromMs(p.GetQuietMs()), ReactBy: cmp.Or(from.reacting.End, from.reacting.At).Add(fromMs(p.GetReactMs())),
 	})
@@ -122,7 +135,8 @@ func (c *client) WaitImage(ctx context.Context, p control.WaitImageParams) (cont
 	if r := p.Region; r != nil && (size.X > r.Width || size.Y > r.Height) {
 		return control.WaitImageResult{}, control.Errorf(control.ErrBadParams, "params.region: it is %dx%d, so a picture of %dx%d can never be inside it", r.Width, r.Height, size.X, size.Y)
 	}
-	if _, err := c.beginWait(ctx, nil, size.X*size.Y); err != nil {
+	from, err := c.beginWait(ctx, nil, size.X*size.Y)
+	if err != nil {
 		return control.WaitImageResult{}, err
 	}
 	// Decoding a large picture takes long, so it comes once later requests are free to start.
@@ -130,7 +144,7 @@ func (c *client) WaitImage(ctx context.Context, p control.WaitImageParams) (cont
 	if err != nil {
 		return control.WaitImageResult{}, badPicture(err)
 	}
-	defer c.endWait(ctx)
+	defer c.endWait(ctx, from)
 	out, err := c.session.Screen().WaitImage(ctx, watch(p.GetChannelID(), p.Region, nil, p.GetTimeoutMs()), needle)
 	return control.WaitImageResult{X: out.Box.Min.X, Y: out.Box.Min.Y, Width: size.X, Height: size.Y, Frame: out.Frame}, err
 }
@@ -147,12 +161,13 @@ func (c *client) ProbeLatency(ctx context.Context, p control.ProbeLatencyParams)
 	if len(chords) != 1 {
 		return control.ProbeLatencyResult{}, control.Errorf(control.ErrBadParams, "params.key: give one key or chord, not %d", len(chords))
 	}
-	if _, err := c.beginWait(ctx, nil, 0); err != nil {
+	from, err := c.beginWait(ctx, nil, 0)
+	if err != nil {
 		return control.ProbeLatencyResult{}, err
 	}
-	defer c.endWait(ctx)
+	defer c.endWait(ctx, from)
 	out, err := c.session.Screen().Probe(ctx, watch(p.GetChannelID(), p.Region, nil, p.GetTimeoutMs()), func(sending func()) error {
-		_, err := c.owner.Do(ctx, input.Chords(chords, 0).Before(sending))
+		_, err := c.send(ctx, input.Chords(chords, 0).Before(sending))
 		return err
 	})
 	return control.ProbeLatencyResult{LatencyMs: milliseconds(out.Took), Frame: out.Frame, Region: toRegion(out.Box)}, err

@@ -9,11 +9,11 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
@@ -39,11 +39,16 @@ type Face struct {
 	seat     *seat
 	feeds    feeds
 	inFlight chan struct{}
+	pictures chan struct{}
+	bodies   atomic.Int64
 }
 
 // New returns the face of a backend.
 func New(b dispatch.Backend) *Face {
-	return &Face{backend: b, seat: &seat{backend: b}, inFlight: make(chan struct{}, maxRequests)}
+	return &Face{
+		backend: b, seat: &seat{backend: b},
+		inFlight: make(chan struct{}, maxRequests), pictures: make(chan struct{}, maxPictures),
+	}
 }
 
 // SocketBackend is the backend to give the control socket, whose client outranks HTTP's input.
@@ -132,11 +137,15 @@ func (f *Face) verb(w http.ResponseWriter, r *http.Request) error {
 	if r.ContentLength > dispatch.MaxRequest {
 		return control.Errorf(control.ErrBadParams, "the body is longer than %d bytes", dispatch.MaxRequest)
 	}
-	params, err := io.ReadAll(http.MaxBytesReader(w, r.Body, dispatch.MaxRequest))
-	if err != nil {
+	in := &body{Reader: http.MaxBytesReader(w, r.Body, dispatch.MaxRequest), shared: &f.bodies}
+	defer in.free()
+	params, err := in.readAll(w)
+	if errors.Is(err, errBodies) {
+		return err
+	} else if err != nil {
 		return control.Errorf(control.ErrBadParams, "cannot read the body: %v", err)
 	}
-	return f.do(r.Context(), r.PathValue("verb"), bytes.TrimSpace(params), func(call *dispatch.Call) error {
+	return f.do(r.Context(), w, r.PathValue("verb"), bytes.TrimSpace(dispatch.TrimBOM(params)), func(call *dispatch.Call) error {
 		w.Header().Set("Content-Type", "application/json")
 		out := writers.Get().(*bufio.Writer)
 		defer writers.Put(out)
@@ -151,7 +160,7 @@ func (f *Face) verb(w http.ResponseWriter, r *http.Request) error {
 var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
 
 func (f *Face) screen(w http.ResponseWriter, r *http.Request) error {
-	return f.do(r.Context(), "screenshot", nil, func(call *dispatch.Call) error {
+	return f.do(r.Context(), w, "screenshot", nil, func(call *dispatch.Call) error {
 		result, err := call.Result()
 		if err != nil {
 			return err
@@ -161,8 +170,24 @@ func (f *Face) screen(w http.ResponseWriter, r *http.Request) error {
 }
 
 // do runs input as the one HTTP driver, and anything else as a client of its own.
-func (f *Face) do(ctx context.Context, method string, params []byte, use func(*dispatch.Call) error) error {
-	if v, err := dispatch.Lookup(method); err == nil && v.Effect == schema.Input {
+func (f *Face) do(ctx context.Context, w http.ResponseWriter, method string, params []byte, reply func(*dispatch.Call) error) error {
+	v, err := dispatch.Lookup(method)
+	if err != nil {
+		return err
+	}
+	use := func(call *dispatch.Call) error {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stall))
+		return reply(call)
+	}
+	if v.HasPayload() {
+		select {
+		case f.pictures <- struct{}{}:
+			defer func() { <-f.pictures }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if v.Effect == schema.Input {
 		return f.seat.drive(ctx, func(c *dispatch.Caller) error { return c.Do(ctx, method, params, use) })
 	}
 	reader := dispatch.NewCaller(f.backend)

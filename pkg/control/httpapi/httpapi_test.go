@@ -31,6 +31,7 @@ type rig struct {
 	draws    notify.Topic[control.SurfaceDrawnEvent]
 	pastes   notify.Topic[control.PasteCompletedEvent]
 	watchers atomic.Int32
+	pictures atomic.Int32
 	held     atomic.Int32 // keys
 }
 

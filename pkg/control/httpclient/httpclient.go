@@ -12,6 +12,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"syscall"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -37,6 +39,8 @@ func Dial(ctx context.Context, path string) (*control.Client, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", path)
 		},
 		MaxResponseHeaderBytes: maxHead, DisableCompression: true,
+		// Shorter than the server's, which would lose a request that crossed its close.
+		IdleConnTimeout: 30 * time.Second,
 	}}
 	t.alive, t.end = context.WithCancelCause(context.Background())
 	ctx, cancel := context.WithTimeout(ctx, control.ConnectTimeout)
@@ -48,6 +52,9 @@ func Dial(ctx context.Context, path string) (*control.Client, error) {
 	}
 	if err != nil {
 		_ = t.Close()
+		if errors.Is(err, control.ErrSocketAbsent) { // nothing was open, so nothing has closed
+			err = syscall.ENOENT
+		}
 		return nil, control.ConnectError(path, err)
 	}
 	return control.NewClient(t, control.HelloResult{

@@ -72,7 +72,7 @@ func (c *conn) serve() {
 }
 
 func (c *conn) answer(line []byte) (detached bool) {
-	req, err := parseRequest(line)
+	req, err := parseRequest(dispatch.TrimBOM(line))
 	call := &dispatch.Call{ID: req.id, OnDetach: func() {
 		detached = true
 		c.detached.Add(1)

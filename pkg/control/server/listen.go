@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 
@@ -45,7 +46,9 @@ func listen(path string) (*Listener, error) {
 	unix.CloseOnExec(fd)
 	file := os.NewFile(uintptr(fd), path)
 	defer file.Close()
-	if err := unix.Bind(fd, &unix.SockaddrUnix{Name: path}); err != nil {
+	if err := unix.Bind(fd, &unix.SockaddrUnix{Name: path}); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("its folder, %s, does not exist", filepath.Dir(path))
+	} else if err != nil {
 		return nil, err
 	}
 	// A socket refuses everyone until it listens, so the umask never matters.

@@ -52,6 +52,8 @@ func TestReplies(t *testing.T) {
 		p.send("", c.line)
 		p.expect(c.want)
 	}
+	p.send("\ufeff" + `{"id":"marked","method":"status"}`)
+	p.expect(`{"id":"marked","ok":true`)
 }
 
 func TestWholeNumbersMayHaveAPoint(t *testing.T) {

@@ -36,7 +36,7 @@ func TestListen(t *testing.T) {
 	}
 	lab.Check(t, os.WriteFile(filepath.Join(dir, "file"), nil, 0o600))
 	for name, want := range map[string]string{
-		"s": "another server", "file": "not a socket", "no/s": "no such file", strings.Repeat("x", 120): "bytes",
+		"s": "another server", "file": "not a socket", "no/s": "does not exist", strings.Repeat("x", 120): "bytes",
 	} {
 		path := filepath.Join(dir, name)
 		if _, err := server.Listen(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {

@@ -20,6 +20,13 @@ func (q *Queue) NewOwner() *Owner { return &Owner{q: q} }
 // NewBackgroundOwner returns an owner whose input Last leaves out, such as a keep-awake key.
 func (q *Queue) NewBackgroundOwner() *Owner { return &Owner{q: q, background: true} }
 
+// Used reports whether the owner has queued anything.
+func (o *Owner) Used() bool {
+	o.q.mu.Lock()
+	defer o.q.mu.Unlock()
+	return o.used
+}
+
 // Ticket is a job's place in the queue.
 type Ticket struct {
 	owner    *Owner
@@ -116,6 +123,16 @@ func (t *Ticket) Wait(ctx context.Context) (Sent, error) {
 		q.stopFrom(t)
 		q.wake()
 	}
+	return t.sent, t.err
+}
+
+// Stop ends a job early, as Wait does, but spares the input behind it.
+func (t *Ticket) Stop() (Sent, error) {
+	q := t.owner.q
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.stop(ErrStopped, func(other *Ticket) bool { return other == t })
+	q.wake()
 	return t.sent, t.err
 }
 
