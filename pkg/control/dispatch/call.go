@@ -35,6 +35,7 @@ type Call struct {
 	payload     io.WriterTo
 	payloadSize int
 	afterReply  func()
+	onGiveUp    func()
 	caller      *Caller // nil on the control socket
 }
 
@@ -60,6 +61,10 @@ func (c *Call) Abandoned() bool { return c.caller != nil && c.caller.alive.Err()
 // AfterReply has f run once the reply is ahead of anything else that the client is sent,
 // and any stream has been read. It must not block.
 func (c *Call) AfterReply(f func()) { c.afterReply = f }
+
+// OnGiveUp is for a verb that goes on after its reply. f runs once the call's context has ended,
+// and before a [Caller] that gave up returns, so that its next request is not stopped too.
+func (c *Call) OnGiveUp(f func()) { c.onGiveUp = f }
 
 // Stream supplies the result's field of bytes, so that they need never be held in one piece.
 // from is read at most once, after the verb returns; free it in [Call.AfterReply].

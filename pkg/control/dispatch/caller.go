@@ -62,7 +62,11 @@ func (c *Caller) Do(ctx context.Context, method string, params []byte, use func(
 		return run()
 	}
 	if err := outcome.Await(ctx, c, call.ID, run); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+		err = cmp.Or(context.Cause(ctx), err)
+		if cancel(nil); call.onGiveUp != nil {
+			call.onGiveUp()
+		}
+		return err
 	}
 	return use(call)
 }
