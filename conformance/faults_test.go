@@ -24,20 +24,29 @@ func faulty(target, what string, mutations ...mutation) bool {
 }
 
 func TestFaultyServersAreCaught(t *testing.T) {
+	t.Parallel()
 	for _, f := range faults {
 		t.Run(f.target+"/"+f.what, func(t *testing.T) {
 			t.Parallel()
-			cases, err := theSuite(t).selected(under(f.target))
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, c := range cases {
+			for _, c := range f.cases(t) {
 				if r := f.meet(t, c); !f.caughtBy(c, r) {
 					t.Errorf("%s did not catch it as it should (it %s):\n%s", c.Name, r.Status, r.Detail())
 				}
 			}
 		})
 	}
+}
+
+func (f fault) cases(t *testing.T) (cases []*script.Scenario) {
+	for _, c := range theSuite(t).cases {
+		if c.Name == f.target || strings.HasPrefix(c.Name, f.target+"/") {
+			cases = append(cases, c)
+		}
+	}
+	if cases == nil {
+		t.Errorf("the fault %q names %s, which is no rule or case", f.what, f.target)
+	}
+	return cases
 }
 
 func (f fault) marks() *mutant {
@@ -82,6 +91,7 @@ func (f fault) caughtBy(c *script.Scenario, r Result) bool {
 
 // Were the mutant itself at fault, the catches above would prove nothing.
 func TestMutantWithNoFaultPasses(t *testing.T) {
+	t.Parallel()
 	var targets []string
 	for _, f := range faults {
 		targets = append(targets, f.target)
@@ -96,11 +106,7 @@ func TestEveryRuleAndScenarioHasAFault(t *testing.T) {
 	s := theSuite(t)
 	caught := map[*script.Scenario]bool{}
 	for _, f := range faults {
-		cases, err := s.selected(under(f.target))
-		if err != nil {
-			t.Errorf("the fault %q: %v", f.what, err)
-		}
-		for _, c := range cases {
+		for _, c := range f.cases(t) {
 			caught[c] = true
 		}
 	}

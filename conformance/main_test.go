@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -34,7 +36,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	spicectl = filepath.Join(dir, "spicectl")
-	if out, err := exec.Command("go", "build", "-o", spicectl, "../cmd/spicectl").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", dir, "../cmd/spicectl", "../cmd/spicectl-conformance").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, out))
 	}
 	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
@@ -100,6 +102,20 @@ func mustRun(t testing.TB, o Options) *Report {
 // under selects a case, or all the cases of a rule or a verb.
 func under(names ...string) *regexp.Regexp {
 	return regexp.MustCompile("^(" + strings.Join(names, "|") + ")(/|$)")
+}
+
+// runCommand runs the suite as its users do, which is also several times as fast as under
+// the race detector. The tests of faulty servers keep the suite's own code under that.
+func runCommand(t *testing.T, server []string, flags ...string) *Report {
+	t.Helper()
+	cmd := exec.Command(spicectl+"-conformance", slices.Concat(flags, []string{"--strict", "--json", "-", "--"}, server)...)
+	cmd.Stderr = t.Output()
+	out, exit := cmd.Output()
+	var report Report
+	if err := json.Unmarshal(out, &report); err != nil || report.OK() != (exit == nil) {
+		t.Fatalf("the command ended with %v, and its report gave %v", exit, err)
+	}
+	return &report
 }
 
 func text(r *Report) string {

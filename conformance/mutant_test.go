@@ -280,16 +280,25 @@ func (p *pipe) each(hooks []func(*pipe)) {
 	}
 }
 
-// carry passes lines through the hooks. One that outgrows the buffer passes unchanged.
+// carry passes lines through the hooks. One longer than any picture of the usual screen
+// passes unchanged, and as it comes.
 func (p *pipe) carry(to, from *net.UnixConn, hooks []hook) {
-	reader := bufio.NewReaderSize(from, 512<<10)
+	const longest = 512 << 10
+	reader := bufio.NewReaderSize(from, 32<<10)
+	var start []byte
 	for long := false; ; {
 		chunk, err := reader.ReadSlice('\n')
-		if err == nil && !long {
-			chunk = p.apply(hooks, chunk)
+		partial := errors.Is(err, bufio.ErrBufferFull)
+		if !long {
+			if start = append(start, chunk...); partial && len(start) < longest {
+				continue
+			}
+			if chunk, start = start, nil; err == nil {
+				chunk = p.apply(hooks, chunk)
+			}
 		}
-		long = errors.Is(err, bufio.ErrBufferFull)
-		if _, failed := to.Write(chunk); failed != nil && !p.lingers.Load() || err != nil && !long {
+		long = partial
+		if _, failed := to.Write(chunk); failed != nil && !p.lingers.Load() || err != nil && !partial {
 			return
 		}
 	}

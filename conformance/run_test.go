@@ -54,7 +54,7 @@ func TestRunGoesOnAfterAServerBreaksDown(t *testing.T) {
 			return line
 		}), patience, "does not serve the next client"},
 		"floods with lines": {
-			onRequest(trigger, floods(`{"event":"dropped","data":{"count":1,"x":"`+strings.Repeat("x", 1<<20)+`"}}`+"\n")), 4 * patience, "floods",
+			onRequest(trigger, floods(`{"event":"dropped","data":{"count":1}}`+"\n")), 4 * patience, "floods",
 		},
 		"floods with one line":   {onRequest(trigger, floods(strings.Repeat("x", 1<<20))), 4 * patience, "floods"},
 		"writes a huge number":   {answers(trigger, `"ok":true,"result":{"n":1e9999999}`), patience, "out of range"},
@@ -104,7 +104,6 @@ func TestLaunchByConsoleFileLeavesNoChild(t *testing.T) {
 }
 
 func TestAttachLeavesTheGuestAloneUnlessAllowed(t *testing.T) {
-	t.Parallel()
 	g, socket := guest.New(t, guest.Options{Width: 200, Height: 120, Agent: true}), lab.SocketPath(t)
 	lab.Spawn(t, exec.Command(spicectl, "--direct", g.Addr(), "--control-socket", socket))
 	lab.Check(t, g.WaitClient(t.Context()))

@@ -3,12 +3,14 @@ package conformance
 import (
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 )
 
 func TestOurServerPassesStrictly(t *testing.T) {
-	report := mustRun(t, Options{Command: ours(), Strict: true, Timeout: patience})
+	t.Parallel()
+	report := runCommand(t, ours(), "--timeout", patience.String())
 	if report.Count(Passed) != len(report.Results) {
 		t.Error(text(report))
 	}
@@ -22,7 +24,9 @@ func TestRyllFailsOnlyAsKnown(t *testing.T) {
 	case ryll == "":
 		t.Skip("SPICECTL_RYLL does not name the ryll program")
 	}
-	known, err := ReadKnown("testdata/ryll-known-failures.txt")
+	t.Parallel()
+	const file = "testdata/ryll-known-failures.txt"
+	known, err := ReadKnown(file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,10 +42,8 @@ func TestRyllFailsOnlyAsKnown(t *testing.T) {
 	for timeout, names := range names {
 		t.Run(timeout.String(), func(t *testing.T) {
 			t.Parallel()
-			report := mustRun(t, Options{
-				Command: []string{ryll, "--headless", "--direct", "{host}:{port}", "--control-socket", "{socket}", "--enable-paste-as-keystrokes"},
-				Run:     under(names...), Strict: true, Known: known, Timeout: timeout,
-			})
+			server := []string{ryll, "--headless", "--direct", "{host}:{port}", "--control-socket", "{socket}", "--enable-paste-as-keystrokes"}
+			report := runCommand(t, server, "--known-failures", file, "--timeout", timeout.String(), "--run", "^("+strings.Join(names, "|")+")$")
 			if !report.OK() || report.Server != "ryll" {
 				t.Error(text(report))
 			}

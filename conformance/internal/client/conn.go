@@ -17,7 +17,7 @@ import (
 
 // The lines that no step has claimed yet are bounded in number and in bytes.
 const (
-	maxUnclaimed   = 20000
+	maxUnclaimed   = 10000
 	maxUnclaimedIn = 64 << 20
 )
 

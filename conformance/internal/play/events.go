@@ -20,12 +20,6 @@ var (
 		name, pattern := s.word(), s.data()
 		s.check(s.vars.Match(pattern, s.take(name, named(name)).Value))
 	})
-	_ = define("await", func(s *stage) {
-		name, pattern := s.word(), s.data()
-		s.take(name+" with "+match.Encode(pattern), func(l *client.Line) bool {
-			return l.Event == name && s.vars.Match(pattern, l.Value) == nil
-		})
-	})
 	_ = define("no-event", func(s *stage) { s.none(s.word(), named) })
 	_ = define("no-reply", func(s *stage) {
 		s.none(s.word(), func(label string) func(*client.Line) bool { return answers(match.Encode(label)) })

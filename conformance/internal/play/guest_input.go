@@ -42,12 +42,6 @@ var (
 		}
 	})
 	_ = define("guest input-stops", (*stage).inputStops)
-	_ = define("guest forget", func(s *stage) {
-		s.guest().Forget()
-		for _, name := range []string{"keys", "text", "pointer events", "layouts"} {
-			delete(s.scratch, name)
-		}
-	})
 	_ = define("guest caps-lock", func(s *stage) {
 		want := s.on()
 		s.eventually(func() error {

@@ -204,7 +204,7 @@ func Analyse(scenario *script.Scenario) Needs {
 			for _, m := range rawMethod.FindAllStringSubmatch(step.Args, -1) {
 				n.Verbs = append(n.Verbs, m[1])
 			}
-		case "event", "await", "no-event", "tally":
+		case "event", "no-event", "tally":
 			n.Events = append(n.Events, first)
 		case "needs":
 			n.add(strings.Fields(step.Args))
