@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"log/slog"
 
 	"github.com/go-json-experiment/json"
 
@@ -17,8 +18,8 @@ type eventsCmd struct {
 	Reach `group:"Session"`
 }
 
-func (c *eventsCmd) Run(ctx context.Context) error {
-	if err := c.check(); err != nil {
+func (c *eventsCmd) Run(ctx context.Context, log *slog.Logger) error {
+	if err := c.check(log); err != nil {
 		return err
 	}
 	client, err := c.dial(ctx)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -31,6 +32,9 @@ func usage(err error) error {
 func report(err error) int {
 	if err == nil {
 		return 0
+	}
+	if err.Error() == context.Canceled.Error() { // kong wraps it, and a longer message has more to say
+		err = errors.New("interrupted")
 	}
 	fmt.Fprintln(os.Stderr, "spicectl:", printable(err.Error()))
 	if errors.As(err, new(usageError)) || errors.Is(err, control.ErrBadParams) {

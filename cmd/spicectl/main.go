@@ -51,24 +51,13 @@ func main() {
 	os.Exit(report(run(ctx, os.Args[1:])))
 }
 
-func commandName(args []string) string {
-	for _, arg := range args {
-		if arg != "-v" && arg != "--verbose" {
-			return arg
-		}
-	}
-	return ""
-}
-
 func run(ctx context.Context, args []string) error {
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
+	args = commandFirst(args)
 	var c cli
 	var root any = &c
 	// Laying out every command would take longer than most of them take to run.
 	var verbs []kong.Option
-	switch name := commandName(args); name {
+	switch name := args[0]; name {
 	case "--help", "-h", "completion":
 		verbs = verbCommands(dispatch.Hello().SupportedMethods...)
 	default:
@@ -83,6 +72,9 @@ func run(ctx context.Context, args []string) error {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)...)
+	if err := mistyped(args[0], parser.Model.Children); err != nil {
+		return err
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		return usage(errors.New(withoutSecrets(err.Error())))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"log/slog"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -16,14 +17,14 @@ type mcpCmd struct {
 	Reach     `group:"Session"`
 }
 
-func (c *mcpCmd) Run(ctx context.Context) error {
+func (c *mcpCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if c.Target == "-" || c.PasswordFile == "-" || c.CAFile == "-" {
 		return usage(errors.New("standard input carries MCP, so it cannot hold a target or a file"))
 	}
 	if min(c.MaxWidth, c.MaxHeight) < 1 {
 		return usage(errors.New("--max-width and --max-height must be at least 1"))
 	}
-	if err := c.check(); err != nil {
+	if err := c.check(log); err != nil {
 		return err
 	}
 	err := mcpserver.Serve(ctx, &mcp.StdioTransport{}, mcpserver.Options{

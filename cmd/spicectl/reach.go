@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"time"
@@ -27,10 +28,12 @@ type Reach struct {
 	daemon.Connection `group:"Connection"`
 
 	request *managed.Request // kept, since it holds what was read from pipes
+	log     *slog.Logger
 }
 
 // check settles the target. The environment counts only where no flag names a session.
-func (r *Reach) check() error {
+func (r *Reach) check(log *slog.Logger) error {
+	r.log = log
 	given := slices.DeleteFunc([]string{r.Target, r.Socket, r.HTTPSocket}, func(s string) bool { return s == "" })
 	if len(given) == 0 {
 		r.Target = os.Getenv("SPICECTL_TARGET")
@@ -38,11 +41,19 @@ func (r *Reach) check() error {
 	if len(given) > 1 || len(given) == 0 && r.Target == "" {
 		return usage(errors.New("name one session: --target, --socket or --http-socket"))
 	}
-	if r.Target == "" || r.request != nil {
+	// Each command passes its own layout to the verb. A daemon that kept the first command's
+	// would type other keys after idling out.
+	connection := r.Connection
+	connection.Layout = ""
+	if r.Target == "" {
+		if connection != (daemon.Connection{}) {
+			return usage(errors.New("connection flags need --target; the server behind a socket is already connected"))
+		}
 		return nil
 	}
 	r.request = &managed.Request{
-		Target: r.Target, Connection: r.Connection, StartTimeout: r.StartTimeout, IdleTimeout: r.IdleTimeout,
+		Target: r.Target, Connection: connection, StartTimeout: r.StartTimeout, IdleTimeout: r.IdleTimeout,
+		Verbose: log.Enabled(context.Background(), slog.LevelDebug),
 	}
 	_, err := r.request.Source()
 	return usage(err)
@@ -76,7 +87,7 @@ func (r *Reach) dial(ctx context.Context) (*control.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		return folder.Connect(ctx, r.request, func(notice string) { fmt.Fprintln(os.Stderr, "spicectl:", printable(notice)) })
+		return folder.Connect(ctx, r.request, r.log, func(notice string) { fmt.Fprintln(os.Stderr, "spicectl:", printable(notice)) })
 	}
 	source, err := r.request.Source()
 	if err != nil {
@@ -84,5 +95,9 @@ func (r *Reach) dial(ctx context.Context) (*control.Client, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.StartTimeout)
 	defer cancel()
-	return inproc.Dial(ctx, source, r.Options(nil))
+	var log *slog.Logger // a session's news would bury a short command's output
+	if r.request.Verbose {
+		log = r.log
+	}
+	return inproc.Dial(ctx, source, r.Options(log))
 }

@@ -63,6 +63,12 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 		}
 		config.Paste = &job
 	}
+	switch {
+	case c.ControlSocket != "" && c.ControlSocket == c.HTTPSocket:
+		return usage(errors.New("--control-socket and --http-socket need a path each"))
+	case c.ControlSocket+c.HTTPSocket+c.PasteText == "" && !c.Cadence:
+		log.Warn("nothing can drive this session: pass --control-socket or --http-socket")
+	}
 	if c.LatencyFile != "" && !c.Cadence {
 		log.Warn("--latency-file gets no samples without --cadence")
 	}

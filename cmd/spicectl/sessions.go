@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"text/tabwriter"
 	"time"
@@ -78,4 +77,4 @@ func (c *stopCmd) chosen(folder managed.Folder) ([]*managed.Session, error) {
 
 type managedCmd struct{}
 
-func (managedCmd) Run(ctx context.Context, log *slog.Logger) error { return managed.Run(ctx, log) }
+func (managedCmd) Run(ctx context.Context) error { return managed.Run(ctx) }

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
@@ -69,19 +72,26 @@ func (c *verbCmd) Help() string {
 	return rest
 }
 
-func (c *verbCmd) Run(ctx context.Context) error {
-	if err := c.check(); err != nil {
+func (c *verbCmd) Run(ctx context.Context, log *slog.Logger) error {
+	var params map[string]any
+	err := readingInput(ctx, func() (err error) {
+		if err = c.check(log); err == nil {
+			params, err = c.request()
+		}
+		return usage(err)
+	})
+	if err != nil {
 		return err
 	}
-	params, err := c.request()
-	if err != nil {
-		return usage(err)
-	}
+	began := time.Now()
 	client, err := c.dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
+	// The params stay out of the log, since they may be typed text.
+	log.Debug("reached the server", "name", client.Server.ServerName, "protocol", client.Server.ProtocolVersion, "took", time.Since(began))
+	defer func(began time.Time) { log.Debug("the call ended", "verb", c.verb.Name, "took", time.Since(began)) }(time.Now())
 	if field := c.verb.Result.Payload(); field != "" && (c.file.Output != "" || !c.JSON) {
 		return c.save(ctx, client, params, field)
 	}
@@ -90,6 +100,23 @@ func (c *verbCmd) Run(ctx context.Context) error {
 		return err
 	}
 	return c.print(result)
+}
+
+// readingInput runs f, which may be stuck on standard input, but still obeys Ctrl-C. The
+// terminal then gets back the echo that a hidden prompt took.
+func readingInput(ctx context.Context, f func() error) error {
+	terminal, _ := term.GetState(syscall.Stdin)
+	done := make(chan error, 1)
+	go func() { done <- f() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		if terminal != nil {
+			_ = term.Restore(syscall.Stdin, terminal)
+		}
+		return ctx.Err()
+	}
 }
 
 // request gathers the params, and refuses what could not work before anything is started.
@@ -103,8 +130,10 @@ func (c *verbCmd) request() (map[string]any, error) {
 	}
 	if format := c.verb.Params.Properties.Get("format"); format != nil && params["format"] == nil {
 		named := strings.Replace(strings.ToLower(strings.TrimPrefix(filepath.Ext(c.file.Output), ".")), "jpg", "jpeg", 1)
-		if named == "jpeg" || slices.Contains(format.Choices(), named) {
+		if slices.Contains(format.Choices(), named) {
 			params["format"] = named
+		} else if slices.Contains([]string{"jpeg", "bmp", "gif", "ppm", "tif", "tiff", "webp"}, named) {
+			return nil, fmt.Errorf("-o: this command writes %s, not %s", strings.Join(format.Choices(), " or "), named)
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -152,6 +153,9 @@ func (s *socket) read() error {
 		}
 		var line serverLine
 		if err := json.Unmarshal(text, &line); err != nil {
+			if bytes.HasPrefix(text, []byte("HTTP/")) {
+				return fmt.Errorf("%w: this is an HTTP socket, not a control socket", ErrClosed)
+			}
 			return fmt.Errorf("%w: the server sent a bad line: %w", ErrClosed, err)
 		}
 		switch {

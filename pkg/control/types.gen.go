@@ -580,6 +580,10 @@ type ProbeLatencyParams struct {
 	// alternate `x` and `backspace`.
 	Key string `json:"key"`
 
+	// The layout that the guest is set to. Without it, the daemon's `--layout`, which
+	// is `us` unless set.
+	Layout *Layout `json:"layout,omitzero"`
+
 	// Watch only this part of the screen. What lies off the screen is left out.
 	Region *Region `json:"region,omitzero"`
 

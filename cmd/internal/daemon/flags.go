@@ -27,7 +27,7 @@ type Behaviour struct {
 	PreferredCompression string `json:"preferred_compression,omitzero" placeholder:"NAME" help:"off, auto-glz, auto-lz, quic, glz, lz or lz4."`
 	Monitors             int    `json:"monitors,omitzero" placeholder:"N" help:"Monitors to ask the guest agent for (1)."`
 	Reconnect            bool   `json:"reconnect,omitzero" help:"Connect again when the connection is lost, and follow a live migration."`
-	Layout               string `json:"layout,omitzero" placeholder:"NAME" help:"The guest's keyboard layout, for type_text and press: us (the default), gb, de, fr, es, it, se, ch, br or jp."`
+	Layout               string `json:"layout,omitzero" env:"SPICECTL_LAYOUT" placeholder:"NAME" help:"The guest's keyboard layout, for type_text and press: us (the default), gb, de, fr, es, it, se, ch, br or jp."`
 }
 
 // Conflict names a flag that b sets and that a running daemon has otherwise, if there is one.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/guest"
@@ -118,4 +119,18 @@ func TestPlantedFolderIsRefused(t *testing.T) {
 	for _, plant := range plants {
 		newShell(t).expect(1, plant+"; spicectl sessions", "must be a folder of your own")
 	}
+}
+
+func TestADaemonTakesOnlyItsConnectionFromTheFirstCommand(t *testing.T) {
+	vm := lab.Keys(t, lab.Options{})
+	sh := newShell(t, "SPICECTL_TARGET="+vm.URL())
+	// The pipe ends only when nobody holds descriptor 9.
+	sh.expect(0, "spicectl -v type-text --layout fr a 9>&1 | timeout 60 cat", "found the daemon", "verb=type_text")
+	sh.expect(0, "spicectl type-text a; SPICECTL_LAYOUT=fr spicectl probe-latency a; cat spicectl/*.log", "level=DEBUG")
+	vm.ExpectKeys(t, 0x10, 0x90, 0x1E, 0x9E, 0x10, 0x90)
+}
+
+func TestTheFirstCommandHasAPicture(t *testing.T) {
+	g := guest.New(t, guest.Options{PaintDelay: 200 * time.Millisecond})
+	newShell(t).expect(0, "spicectl status -t "+g.URL(), "width=1024", "mouse_mode: absolute", "locks:")
 }

@@ -183,3 +183,47 @@ func TestEveryVerbHasACommand(t *testing.T) {
 	sh.expect(0, fmt.Sprintf(complete, "spicectl wait-i", 1), "wait-image.")
 	sh.expect(0, fmt.Sprintf(complete, "spicectl press --ho", 2), "--hold-ms")
 }
+
+func TestSlipsOnTheCommandLine(t *testing.T) {
+	sh := newShell(t)
+	d := serve(t, guest.New(t, guest.Options{}).URL(), "--http-socket", filepath.Join(sh.dir, "http"))
+	d.dial(t).Close()
+	sh.env = append(sh.env, "S="+d.Socket)
+	for _, c := range []struct {
+		status     int
+		line, want string
+	}{
+		{0, "-s $S --json status", `"spice_connected":true`},
+		{0, "--http-socket=http -v scroll --help", "Usage: spicectl scroll"},
+		{0, "capture -s $S --region '+1, 0x2, 010, 0XA' -o a.png", "width: 10\nheight: 10"},
+		{0, "help press", "Usage: spicectl press"},
+		{2, "pres a -s $S", `no command or console file "pres"; did you mean`},
+		{2, "frobnicate", "--help"},
+		{2, "status -s $S --lossy", "need --target"},
+		{2, "screenshot -s $S -o a.jpg", "not jpeg"},
+		{2, `type-text -s $S < <(printf 'caf\xe9')`, "not UTF-8"},
+		{2, "a.vv --control-socket x --http-socket x", "a path each"},
+		{1, "a.vv --control-socket absent/x", "its folder, absent, does not exist"},
+		{1, "a.vv", "nothing can drive"},
+		{1, "status -s http", "this is an HTTP socket"},
+		{1, "status --http-socket $S", "does not speak HTTP"},
+		{1, "status --http-socket absent", "spicectl: no server is listening"},
+	} {
+		sh.expect(c.status, "spicectl "+c.line, c.want)
+	}
+}
+
+func TestOneSignalEndsACommandThatIsReading(t *testing.T) {
+	r, w, err := os.Pipe()
+	lab.Check(t, err)
+	defer r.Close()
+	defer w.Close()
+	cmd := exec.Command(binary, "type-text", "--socket", "absent")
+	cmd.Stdin = r
+	p := lab.Spawn(t, cmd)
+	_, err = w.Write(make([]byte, 1<<20)) // more than a pipe holds, so it has begun to read
+	lab.Check(t, errors.Join(err, p.Signal(os.Interrupt)))
+	if status := exitStatus(t, p); status != 1 || !strings.Contains(p.Output(), "interrupted") {
+		t.Errorf("exit %d: %s", status, p.Output())
+	}
+}

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/exec"
 	"regexp"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -34,6 +36,7 @@ type Request struct {
 	Piped        map[string]string // see [target.Overrides]
 	StartTimeout time.Duration
 	IdleTimeout  time.Duration
+	Verbose      bool
 	Name         string
 }
 
@@ -94,7 +97,7 @@ func (f Folder) Find(r *Request) (*Session, error) {
 
 // Connect returns a client of the request's daemon. If there is none it starts one, and
 // says so to notice.
-func (f Folder) Connect(ctx context.Context, r *Request, notice func(string)) (*control.Client, error) {
+func (f Folder) Connect(ctx context.Context, r *Request, log *slog.Logger, notice func(string)) (*control.Client, error) {
 	name, closed, err := f.resolve(r)
 	if err != nil {
 		return nil, err
@@ -120,6 +123,7 @@ func (f Folder) Connect(ctx context.Context, r *Request, notice func(string)) (*
 			if flag := r.Connection.Conflict(s.Flags); flag != "" {
 				return nil, fmt.Errorf("the daemon for %s runs with another %s; end it with `spicectl stop %s`", s.Target, flag, s.ID)
 			}
+			log.Debug("found the daemon", "id", s.ID, "target", s.Target, "pid", s.PID, "log", s.Log)
 			client, err := httpclient.Dial(ctx, s.Socket)
 			if !errors.Is(err, control.ErrSocketAbsent) && !errors.Is(err, control.ErrClosed) {
 				return client, err
@@ -145,7 +149,7 @@ func (f Folder) start(ctx context.Context, r *Request, lock *os.File, notice fun
 	if err := cmp.Or(selfErr, jsonErr, sourceErr); err != nil {
 		return err
 	}
-	log, err := os.OpenFile(f.path(r.Name, ".log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	log, err := f.openLog(r.Name)
 	if err != nil {
 		return err
 	}
@@ -161,6 +165,7 @@ func (f Folder) start(ctx context.Context, r *Request, lock *os.File, notice fun
 	cmd := exec.Command(self, Command)
 	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = bytes.NewReader(request), log, []*os.File{lock, report}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	keepInherited()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -181,4 +186,15 @@ func (f Folder) start(ctx context.Context, r *Request, lock *os.File, notice fun
 		return fmt.Errorf("the daemon died: %w", exit)
 	}
 	return errors.New(string(said))
+}
+
+// keepInherited withholds from a daemon the descriptors that a script left open, since it would
+// hold the script's locks and pipes long after the command had ended.
+func keepInherited() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }

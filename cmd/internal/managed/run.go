@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"strings"
 	"sync"
@@ -21,7 +20,7 @@ import (
 const ready = "ready"
 
 // Run is a managed daemon. It inherits its lock as descriptor 3, and reports on 4.
-func Run(ctx context.Context, log *slog.Logger) (err error) {
+func Run(ctx context.Context) (err error) {
 	lock, report := os.NewFile(3, "lock"), os.NewFile(4, "report")
 	defer func() {
 		if err != nil {
@@ -56,7 +55,7 @@ func Run(ctx context.Context, log *slog.Logger) (err error) {
 		Socket: f.path(r.Name, ".sock"), Log: f.path(r.Name, ".log"), Flags: r.Connection.Behaviour,
 	}
 	err = daemon.Run(ctx, daemon.Config{
-		Source: pinned{source, key, r.Name, stop}, Connection: r.Connection, Log: log, HTTPSocket: s.Socket,
+		Source: pinned{source, key, r.Name, stop}, Connection: r.Connection, Log: newLog(os.Stderr, r.Verbose), HTTPSocket: s.Socket,
 		OnRequest: idle.busy,
 		OnReady: func() {
 			defer idle.busy()()

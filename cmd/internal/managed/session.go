@@ -43,20 +43,28 @@ func (f Folder) claim(name string) (*os.File, error) {
 			return nil, err
 		}
 		// A daemon that was just exiting may have removed the file that we locked.
-		held, _ := lock.Stat()
-		if named, err := os.Stat(lock.Name()); err == nil && os.SameFile(held, named) {
+		if isCurrent(lock) {
 			return lock, lock.Truncate(0)
 		}
 		_ = lock.Close()
 	}
 }
 
+func isCurrent(lock *os.File) bool {
+	held, _ := lock.Stat()
+	named, err := os.Stat(lock.Name())
+	return err == nil && os.SameFile(held, named)
+}
+
 // release gives up a name, and removes what its daemon left.
 func (f Folder) release(name string, lock *os.File) {
+	defer lock.Close()
+	if !isCurrent(lock) { // the daemon has done so itself, and the files may be a successor's
+		return
+	}
 	for _, extension := range []string{".sock", ".log", ".run"} {
 		_ = os.Remove(f.path(name, extension))
 	}
-	_ = lock.Close()
 }
 
 // lookup reports whether a name is in use, and describes its daemon if that has connected.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
@@ -47,7 +47,7 @@ func NewParams(v *schema.Verb, taken ...string) *Params {
 		help, tag, kind := helpText(f.Value), "", reflect.TypeFor[[]string]()
 		switch position := len(v.Params.Required) == 0 && (f.Name == "x" || f.Name == "y"); {
 		case p.isText(f):
-			tag, help = `arg:"" optional:""`, help+" Without it, or as -, it is read from standard input."
+			tag, help = `arg:"" optional:""`, help+" Without it, or as -, it is read from standard input. Put -- before words that start with a dash."
 		case v.Params.Requires(f.Name) && f.Value.Items != nil:
 			tag = `arg:""`
 		case v.Params.Requires(f.Name):
@@ -173,6 +173,8 @@ func text(words []string, stdin *os.File) (string, error) {
 	data, err := readAll(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
 	if err == nil && len(data) == 0 {
 		err = errors.New("give it as an argument or on standard input")
+	} else if err == nil && !utf8.Valid(data) {
+		err = errors.New("standard input is not UTF-8; convert it first, as with `iconv -f windows-1252 -t utf-8`")
 	}
 	return string(data), err
 }
@@ -221,11 +223,22 @@ func value(n *schema.Node, words []string) (any, error) {
 		return readAll(file)
 	case n.Kind() == "string":
 		return word, nil
-	case strings.HasPrefix(word, "0x"): // scancodes are written so
-		return strconv.ParseUint(word, 0, 64)
-	case json.Unmarshal([]byte(word), new(float64)) != nil:
-		return nil, fmt.Errorf("%q is not a number", word)
 	default:
-		return jsontext.Value(word), nil
+		return number(strings.TrimSpace(word))
 	}
+}
+
+// number also takes +3, 010 as ten, and hexadecimal, in which scancodes are written.
+func number(word string) (any, error) {
+	digits, base := word, 10
+	if hex, ok := strings.CutPrefix(strings.ToLower(word), "0x"); ok {
+		digits, base = hex, 16
+	}
+	if n, err := strconv.ParseInt(digits, base, 64); err == nil {
+		return n, nil
+	}
+	if v := jsontext.Value(word); v.IsValid() && v.Kind() == '0' {
+		return v, nil
+	}
+	return nil, fmt.Errorf("%q is not a number", word)
 }

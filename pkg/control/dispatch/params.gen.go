@@ -227,10 +227,12 @@ func readPressParams(r *reader) (p control.PressParams) {
 }
 
 func readProbeLatencyParams(r *reader) (p control.ProbeLatencyParams) {
-	for name := range r.object(1, "key", "region", "timeout_ms", "channel_id") {
+	for name := range r.object(1, "key", "layout", "region", "timeout_ms", "channel_id") {
 		switch name {
 		case "key":
 			p.Key = r.string(1, 256)
+		case "layout":
+			p.Layout = new(enum[control.Layout](r, control.ErrBadParams, "us", "gb", "de", "fr", "es", "it", "se", "ch", "br", "jp"))
 		case "region":
 			p.Region = new(readRegion(r))
 		case "timeout_ms":

@@ -154,7 +154,7 @@ func badPicture(err error) error {
 }
 
 func (c *client) ProbeLatency(ctx context.Context, p control.ProbeLatencyParams) (control.ProbeLatencyResult, error) {
-	chords, err := c.options.chords(p.Key, nil)
+	chords, err := c.options.chords(p.Key, p.Layout)
 	if err != nil {
 		return control.ProbeLatencyResult{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"syscall"
 	"time"
 
@@ -54,6 +55,8 @@ func Dial(ctx context.Context, path string) (*control.Client, error) {
 		_ = t.Close()
 		if errors.Is(err, control.ErrSocketAbsent) { // nothing was open, so nothing has closed
 			err = syscall.ENOENT
+		} else if strings.Contains(err.Error(), "malformed HTTP") { // net/http has no type for it
+			err = fmt.Errorf("%s does not speak HTTP; is it a control socket?", path)
 		}
 		return nil, control.ConnectError(path, err)
 	}

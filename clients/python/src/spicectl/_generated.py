@@ -1811,6 +1811,7 @@ class Verbs(Caller):
         self,
         key: str,
         *,
+        layout: Layout | None = None,
         region: Region | tuple[int, int, int, int] | None = None,
         timeout_ms: int | None = None,
         channel_id: int | None = None,
@@ -1825,6 +1826,8 @@ class Verbs(Caller):
         Args:
             key: One key or chord, named as for `press`. It must draw something: on a console,
                 alternate `x` and `backspace`.
+            layout: The layout that the guest is set to. Without it, the daemon's `--layout`, which
+                is `us` unless set.
             region: Watch only this part of the screen. What lies off the screen is left out.
             timeout_ms: How long to wait for the key's change, in milliseconds. The wait for a calm
                 screen before it may take as long, and five seconds more. Default: 30000.
@@ -1839,6 +1842,7 @@ class Verbs(Caller):
         """
         _params = {
             "key": key,
+            "layout": layout,
             "region": None if region is None else Region(*region)._asdict(),
             "timeout_ms": timeout_ms,
             "channel_id": channel_id,
@@ -2482,6 +2486,7 @@ class AsyncVerbs(AsyncCaller):
         self,
         key: str,
         *,
+        layout: Layout | None = None,
         region: Region | tuple[int, int, int, int] | None = None,
         timeout_ms: int | None = None,
         channel_id: int | None = None,
@@ -2496,6 +2501,8 @@ class AsyncVerbs(AsyncCaller):
         Args:
             key: One key or chord, named as for `press`. It must draw something: on a console,
                 alternate `x` and `backspace`.
+            layout: The layout that the guest is set to. Without it, the daemon's `--layout`, which
+                is `us` unless set.
             region: Watch only this part of the screen. What lies off the screen is left out.
             timeout_ms: How long to wait for the key's change, in milliseconds. The wait for a calm
                 screen before it may take as long, and five seconds more. Default: 30000.
@@ -2510,6 +2517,7 @@ class AsyncVerbs(AsyncCaller):
         """
         _params = {
             "key": key,
+            "layout": layout,
             "region": None if region is None else Region(*region)._asdict(),
             "timeout_ms": timeout_ms,
             "channel_id": channel_id,
