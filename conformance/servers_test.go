@@ -1,11 +1,12 @@
 package conformance
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/spicectl/spicectl/conformance/lab"
 )
 
 func TestOurServerPassesStrictly(t *testing.T) {
@@ -17,13 +18,7 @@ func TestOurServerPassesStrictly(t *testing.T) {
 }
 
 func TestRyllFailsOnlyAsKnown(t *testing.T) {
-	ryll := os.Getenv("SPICECTL_RYLL")
-	switch {
-	case ryll == "" && os.Getenv("CI") == "true":
-		t.Fatal("SPICECTL_RYLL must name the ryll program in CI")
-	case ryll == "":
-		t.Skip("SPICECTL_RYLL does not name the ryll program")
-	}
+	ryll := lab.Ryll(t)
 	t.Parallel()
 	const file = "testdata/ryll-known-failures.txt"
 	known, err := ReadKnown(file)

@@ -122,7 +122,7 @@ func (d *desktop) show(client ...string) (*lab.Process, error) {
 			}
 		}
 		return fmt.Errorf("%s shows no window: %s", client[0], p.Output())
-	}), settle(p.Pid()))
+	}), settle(p))
 }
 
 func startDesktop(scene string, size image.Point, photo string) (d *desktop, err error) {

@@ -89,17 +89,16 @@ func (b *bench) underLoad(s *server, activities []activity) error {
 	if _, _, err := s.call("screenshot", "{}"); err != nil {
 		return err
 	}
-	if err := b.watch(s.name, s.Pid(), activities); err != nil {
+	if err := b.watch(s.name, s.Process, activities); err != nil {
 		return err
 	}
-	peak, scrolled := peakMemory(s.Pid()), make(chan error, 1)
+	peak, scrolled := peakMemory(s.Process), make(chan error, 1)
 	go func() { scrolled <- activities[1].run() }()
 	var err error
 	for i := 0; err == nil && len(scrolled) == 0; i++ {
 		_, _, err = s.call("screenshot", []string{`{}`, `{"format":"rgba"}`}[i%2])
 	}
-	resident, private := peak()
-	b.addMemory(s.name, "scrolling with screenshots", resident, private)
+	b.addMemory(s.name, "scrolling with screenshots", peak())
 	return errors.Join(err, <-scrolled)
 }
 
@@ -110,23 +109,23 @@ func (b *bench) spicyStats(url string, activities []activity) error {
 	}
 	defer p.Stop()
 	time.Sleep(time.Second) // it does not say when it has connected
-	return b.watch("spice-gtk", p.Pid(), activities)
+	return b.watch("spice-gtk", p, activities)
 }
 
 // watch takes a process through each activity. The first is idling.
-func (b *bench) watch(name string, pid int, activities []activity) error {
+func (b *bench) watch(name string, p *lab.Process, activities []activity) error {
 	for i, a := range activities {
-		if err := settle(pid); err != nil {
+		if err := settle(p); err != nil {
 			return err
 		}
-		peak, before := peakMemory(pid), cpuTime(pid)
-		err := errors.Join(a.run(), settle(pid))
-		b.table.add(row{name: a.name, goal: a.goal}, name, ms(cpuTime(pid)-before)/loadTime.Seconds())
-		resident, private := peak()
-		if i == 0 {
-			resident, private = memory(pid)
+		peak := peakMemory(p)
+		used, err := cpuDuring(p, func() error { return errors.Join(a.run(), settle(p)) })
+		b.table.add(row{name: a.name, goal: a.goal}, name, ms(used)/loadTime.Seconds())
+		memory := peak()
+		if i == 0 && err == nil {
+			memory, err = p.Memory()
 		}
-		b.addMemory(name, []string{"idle", "scrolling", "video"}[i], resident, private)
+		b.addMemory(name, []string{"idle", "scrolling", "video"}[i], memory)
 		if err != nil {
 			return err
 		}
@@ -134,8 +133,8 @@ func (b *bench) watch(name string, pid int, activities []activity) error {
 	return nil
 }
 
-func (b *bench) addMemory(name, state string, resident, private float64) {
+func (b *bench) addMemory(name, state string, m lab.Memory) {
 	surface := float64(4*loadSize.X*loadSize.Y) / (1 << 20)
-	b.table.add(row{name: fmt.Sprintf("Private memory less the surface, MiB: %s", state), goal: 2}, name, private-surface)
-	b.table.add(row{name: fmt.Sprintf("Resident memory, MiB: %s", state), goal: 1}, name, resident)
+	b.table.add(row{name: fmt.Sprintf("Private memory less the surface, MiB: %s", state), goal: 2}, name, m.Private-surface)
+	b.table.add(row{name: fmt.Sprintf("Resident memory, MiB: %s", state), goal: 1}, name, m.Resident)
 }

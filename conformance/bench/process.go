@@ -4,55 +4,39 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/spicectl/spicectl/conformance/lab"
 )
 
-// cpuTime reads a process's own clock, which is finer than the ticks in /proc.
-func cpuTime(pid int) time.Duration {
-	var t unix.Timespec
-	_ = unix.ClockGettime(int32(^pid<<3|2), &t) // what clock_getcpuclockid gives
-	return time.Duration(t.Nano())
-}
-
 // settle waits until a process has been all but idle for a tenth of a second.
-func settle(pid int) error {
+func settle(p *lab.Process) error {
 	for start := time.Now(); time.Since(start) < lab.Patience; {
-		before := cpuTime(pid)
-		time.Sleep(100 * time.Millisecond)
-		if cpuTime(pid)-before < 2*time.Millisecond {
-			return nil
+		used, err := cpuDuring(p, func() error { time.Sleep(100 * time.Millisecond); return nil })
+		if err != nil || used < 2*time.Millisecond {
+			return err
 		}
 	}
 	return errors.New("it never went idle")
 }
 
-// memory returns a process's resident and private memory, in MiB. Private pages are those
-// that no file backs.
-func memory(pid int) (resident, private float64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	for line := range strings.Lines(string(status)) {
-		_, _ = fmt.Sscanf(line, "VmRSS: %f", &resident)
-		_, _ = fmt.Sscanf(line, "RssAnon: %f", &private)
-	}
-	return resident / 1024, private / 1024
+// cpuDuring returns the CPU time that a process uses while f runs.
+func cpuDuring(p *lab.Process, f func() error) (time.Duration, error) {
+	before, beforeErr := p.CPUTime()
+	err := f()
+	after, afterErr := p.CPUTime()
+	return after - before, errors.Join(beforeErr, err, afterErr)
 }
 
 // peakMemory samples a process until the returned function is called.
-func peakMemory(pid int) func() (resident, private float64) {
+func peakMemory(p *lab.Process) func() lab.Memory {
 	stop, done := make(chan struct{}), make(chan struct{})
-	var mostResident, mostPrivate float64
+	var most lab.Memory
 	go func() {
 		defer close(done)
 		for tick := time.Tick(5 * time.Millisecond); ; {
-			resident, private := memory(pid)
-			mostResident, mostPrivate = max(mostResident, resident), max(mostPrivate, private)
+			now, _ := p.Memory() // the work itself reports a process that has died
+			most.Resident, most.Private = max(most.Resident, now.Resident), max(most.Private, now.Private)
 			select {
 			case <-tick:
 			case <-stop:
@@ -60,9 +44,9 @@ func peakMemory(pid int) func() (resident, private float64) {
 			}
 		}
 	}()
-	return func() (float64, float64) {
+	return func() lab.Memory {
 		close(stop)
 		<-done
-		return mostResident, mostPrivate
+		return most
 	}
 }

@@ -104,7 +104,7 @@ func (b *bench) timeShot(s *server, guest stage, format string, changed bool) (t
 }
 
 // drawn waits until a change has reached the server: it has been idle, twice running.
-func (s *server) drawn() error { return errors.Join(settle(s.Pid()), settle(s.Pid())) }
+func (s *server) drawn() error { return errors.Join(settle(s.Process), settle(s.Process)) }
 
 // console is Linux's text console in QEMU, which can take a screenshot by itself.
 type console struct {

@@ -110,7 +110,7 @@ func (s *server) painted() error {
 			err = errors.New("there is no surface")
 		}
 		return err
-	}), settle(s.Pid()))
+	}), settle(s.Process))
 }
 
 // serveEcho is the floor: a server that does nothing but send each line back.

@@ -14,23 +14,7 @@ import (
 // channel's as the server's on every channel, and turns a refusal into an acceptance and a
 // hang-up. It stops with the test.
 func NewGateway(t testing.TB, addr string) Endpoint {
-	l, err := net.Listen("tcp", loopback(0))
-	Check(t, err)
-	var running sync.WaitGroup
-	t.Cleanup(func() {
-		l.Close()
-		running.Wait()
-	})
-	running.Go(func() {
-		for {
-			client, err := l.Accept()
-			if err != nil {
-				return
-			}
-			running.Go(func() { mediate(t.Context(), client, addr) })
-		}
-	})
-	return Endpoint{Port: l.Addr().(*net.TCPAddr).Port}
+	return Serve(t, func(client net.Conn) { mediate(t.Context(), client, addr) })
 }
 
 func mediate(ctx context.Context, client net.Conn, addr string) {
@@ -40,7 +24,6 @@ func mediate(ctx context.Context, client net.Conn, addr string) {
 		mainCaps                   = 0b1001
 		ticketSize                 = 4 + 128
 	)
-	defer client.Close()
 	server, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return

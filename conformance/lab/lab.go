@@ -82,9 +82,9 @@ func (e Endpoint) URL() string {
 
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 
-// ReservePort returns a loopback port on which nothing listens. It leaves a connection to the
+// reservePort returns a loopback port on which nothing listens. It leaves a connection to the
 // port in TIME_WAIT, so for a minute the kernel gives it to nobody else, yet a server can bind it.
-func ReservePort() (int, error) {
+func reservePort() (int, error) {
 	l, err := net.Listen("tcp", loopback(0))
 	if err != nil {
 		return 0, err

@@ -1,37 +1,19 @@
 package lab
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"image"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 )
-
-// Check fails the test on an error. A missing tool skips it instead, unless CI=true.
-func Check(t testing.TB, err error) {
-	t.Helper()
-	if errors.Is(err, ErrMissing) && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Need is [Check] for tools that the test runs itself.
 func Need(t testing.TB, tools ...string) {
 	t.Helper()
 	Check(t, Find(tools...))
-}
-
-// Eventually fails the test unless check returns nil within [Patience].
-func Eventually(t testing.TB, check func() error) {
-	t.Helper()
-	Check(t, Poll(check))
 }
 
 // own has the test stop what was started.
@@ -73,18 +55,19 @@ func Spawn(t testing.TB, cmd *exec.Cmd) *Process {
 	return own(t, func() (*Process, error) { return StartProcess(cmd) })
 }
 
-// TLS is [NewCertificates] for a test.
+// TLS issues a certificate for commonName. Without altNames, which are host names or addresses,
+// it has only the common name, as is usual for SPICE.
 func TLS(t testing.TB, commonName string, altNames ...string) *Certificates {
 	t.Helper()
-	c, err := NewCertificates(commonName, altNames...)
+	c, err := newCertificates(commonName, altNames...)
 	Check(t, err)
 	return c
 }
 
-// FreePort is [ReservePort] for a test.
+// FreePort returns a loopback port on which nothing listens, and which a server can bind.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	port, err := ReservePort()
+	port, err := reservePort()
 	Check(t, err)
 	return port
 }
@@ -104,46 +87,43 @@ func SocketPath(t testing.TB) string {
 	return filepath.Join(ShortDir(t), "socket")
 }
 
-// ExpectKeys waits until the keys guest has received exactly want since it booted.
-func (vm *VM) ExpectKeys(t testing.TB, want ...byte) {
+// Ryll returns the program that SPICECTL_RYLL names. Without one it is a missing tool to [Check].
+func Ryll(t testing.TB) string {
 	t.Helper()
-	if got := vm.settle(vm.Keys, want); !bytes.Equal(got, want) {
-		t.Fatalf("the guest received\n% X, want\n% X", got, want)
+	program := os.Getenv("SPICECTL_RYLL")
+	if program == "" {
+		Check(t, fmt.Errorf("SPICECTL_RYLL is unset, so Ryll counts as %w", ErrMissing))
 	}
+	return program
 }
 
-// ExpectSerial waits until the Linux guest has written exactly want since it booted.
-func (vm *VM) ExpectSerial(t testing.TB, want string) {
+// Serve handles each connection to a new loopback port, and then closes it. The test's end
+// waits for the handlers.
+func Serve(t testing.TB, handle func(net.Conn)) Endpoint {
 	t.Helper()
-	if got := vm.settle(func() []byte { return []byte(vm.Serial()) }, []byte(want)); string(got) != want {
-		t.Fatalf("the guest wrote\n%q, want\n%q", got, want)
-	}
+	l, err := net.Listen("tcp", loopback(0))
+	Check(t, err)
+	ServeOn(t, l, handle)
+	return Endpoint{Port: l.Addr().(*net.TCPAddr).Port}
 }
 
-// settle returns a growing record once it is want, or can no longer become it.
-func (vm *VM) settle(read func() []byte, want []byte) (got []byte) {
-	_ = vm.await(func() error { // the caller reports the difference
-		if got = read(); len(got) < len(want) && bytes.HasPrefix(want, got) {
-			return errors.New("incomplete")
-		}
-		return nil
+// ServeOn is [Serve] for a listener of the test's own.
+func ServeOn(t testing.TB, l net.Listener, handle func(net.Conn)) {
+	var running sync.WaitGroup
+	t.Cleanup(func() {
+		l.Close()
+		running.Wait()
 	})
-	return got
-}
-
-// ExpectPicture waits until got gives the same picture as truth, which is usually a server's
-// Picture method. Both are asked again each time, since the screen may still be settling.
-func ExpectPicture(t testing.TB, truth, got func() (image.Image, error), ignore ...image.Rectangle) {
-	t.Helper()
-	Eventually(t, func() error {
-		want, err := truth()
-		if err != nil {
-			return fmt.Errorf("the server's picture: %w", err)
+	running.Go(func() {
+		for {
+			conn, err := l.Accept()
+			if err != nil {
+				return
+			}
+			running.Go(func() {
+				defer conn.Close()
+				handle(conn)
+			})
 		}
-		ours, err := got()
-		if err != nil {
-			return err
-		}
-		return Diff(ours, want, ignore...)
 	})
 }

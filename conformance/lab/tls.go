@@ -20,9 +20,7 @@ type Certificates struct {
 	Subject       string // the server's, as a console file's host-subject spells it
 }
 
-// NewCertificates issues a certificate for commonName. Without altNames, which are host names
-// or addresses, it has only the common name, as is usual for SPICE.
-func NewCertificates(commonName string, altNames ...string) (*Certificates, error) {
+func newCertificates(commonName string, altNames ...string) (*Certificates, error) {
 	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err := errors.Join(caErr, err); err != nil {

@@ -118,14 +118,14 @@ func (vm *VM) listen(o Options) (option string, err error) {
 		spice[1] = "unix=on,addr=" + vm.UnixPath
 	} else if !o.TLSOnly {
 		if vm.Port = o.Port; vm.Port == 0 {
-			if vm.Port, err = ReservePort(); err != nil {
+			if vm.Port, err = reservePort(); err != nil {
 				return "", err
 			}
 		}
 		spice = append(spice, fmt.Sprint("port=", vm.Port))
 	}
 	if o.TLS != nil {
-		if vm.TLSPort, err = ReservePort(); err != nil {
+		if vm.TLSPort, err = reservePort(); err != nil {
 			return "", err
 		}
 		if err := o.TLS.Write(vm.Dir); err != nil {

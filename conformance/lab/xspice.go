@@ -44,7 +44,7 @@ func StartXspice(o XOptions) (_ *X, err error) {
 		return nil, err
 	}
 	x := &X{}
-	if x.Port, err = ReservePort(); err != nil {
+	if x.Port, err = reservePort(); err != nil {
 		return nil, err
 	}
 	number, err := x.claimDisplay()

@@ -25,12 +25,8 @@ var underWay = map[string]string{
 // interrupt starts work on real QEMU, and has fault strike in the middle. Afterwards the
 // process has no more descriptors than before; TestMain checks the goroutines.
 func interrupt(t *testing.T, fault func(t *testing.T, work string, vm *lab.VM, socket string, conn net.Conn)) {
-	descriptors := func() int {
-		open, _ := os.ReadDir("/dev/fd")
-		return len(open)
-	}
 	lab.FreePort(t) // so that the network poller's own descriptors are counted
-	before := descriptors()
+	before := lab.Descriptors(t)
 	for work, requests := range underWay {
 		t.Run(work, func(t *testing.T) {
 			vm := lab.Keys(t, lab.Options{})
@@ -53,7 +49,7 @@ func interrupt(t *testing.T, fault func(t *testing.T, work string, vm *lab.VM, s
 		})
 	}
 	lab.Eventually(t, func() error {
-		if now := descriptors(); now > before {
+		if now := lab.Descriptors(t); now > before {
 			return fmt.Errorf("%d descriptors are open, and there were %d", now, before)
 		}
 		return nil

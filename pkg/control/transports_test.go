@@ -71,9 +71,7 @@ func eachTransport(t *testing.T, test func(ctx context.Context, t *testing.T, g 
 			c, err := dial(t, g.Port())
 			lab.Check(t, err)
 			defer c.Close()
-			ctx, cancel := context.WithTimeout(t.Context(), lab.Patience)
-			defer cancel()
-			test(ctx, t, g, c)
+			test(lab.Context(t), t, g, c)
 		})
 	}
 }

@@ -16,11 +16,11 @@ func BenchmarkStartToFirstPicture(b *testing.B) {
 	vm := lab.Keys(b, lab.Options{})
 	for b.Loop() {
 		s := begin(b, targetOf(vm.Endpoint), session.Options{})
-		p, err := s.Screen().Capture(patient(b), screen.ID{}, screen.CaptureOptions{})
+		p, err := s.Screen().Capture(lab.Context(b), screen.ID{}, screen.CaptureOptions{})
 		lab.Check(b, err)
 		b.StopTimer()
 		p.Close()
-		lab.Check(b, s.Ready(patient(b)))
+		lab.Check(b, s.Ready(lab.Context(b)))
 		s.Close()
 		b.StartTimer()
 	}
@@ -79,7 +79,7 @@ func BenchmarkIdleSessions(b *testing.B) {
 		var open []*watched
 		for _, g := range guests {
 			open = append(open, connect(b, at(g.Port()), session.Options{}))
-			lab.Check(b, g.Display(0).Sync(patient(b)))
+			lab.Check(b, g.Display(0).Sync(lab.Context(b)))
 		}
 		b.ReportMetric((held()-before)/sessions, "MiB/session")
 		b.ReportMetric(float64(runtime.NumGoroutine()-goroutines)/sessions, "goroutines/session")

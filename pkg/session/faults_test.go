@@ -3,7 +3,6 @@ package session_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -21,23 +20,15 @@ import (
 // withoutLeaks tries the faults all at once, since most of a trial is waiting for a timeout. Then it
 // looks for goroutines and descriptors that they left.
 func withoutLeaks(t *testing.T, faults []fault, try func(*testing.T, fault)) {
-	open := func() int {
-		dir, err := os.Open("/dev/fd")
-		lab.Check(t, err)
-		defer dir.Close()
-		names, err := dir.Readdirnames(0)
-		lab.Check(t, err)
-		return len(names)
-	}
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a finalizer would close a lost socket
-	before := open()
+	before := lab.Descriptors(t)
 	var trials sync.WaitGroup
 	for _, f := range faults {
 		trials.Go(func() { t.Run(fmt.Sprintf("%+v", f), func(t *testing.T) { try(t, f) }) })
 	}
 	trials.Wait()
 	goleak.VerifyNone(t, goleak.IgnoreAnyFunction("testing.tRunner"), goleak.IgnoreAnyFunction("testing.(*M).Run"))
-	if after := open(); after > before {
+	if after := lab.Descriptors(t); after > before {
 		t.Errorf("%d descriptors became %d", before, after)
 	}
 }
@@ -147,7 +138,7 @@ func TestATrickleChangesNothing(t *testing.T) {
 		expectGuestWorking(s, g)
 		text := filler(5000, "slow")
 		lab.Check(t, s.SetClipboard(t.Context(), text))
-		if got, err := g.Paste(patient(t)); got != text || trouble(s) != nil {
+		if got, err := g.Paste(lab.Context(t)); got != text || trouble(s) != nil {
 			t.Errorf("pasted %d bytes, %v; the session reports %v", len(got), err, trouble(s))
 		}
 	})

@@ -3,10 +3,8 @@ package session_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"image"
 	"image/png"
-	"strings"
 	"testing"
 	"time"
 
@@ -20,12 +18,6 @@ import (
 
 func targetOf(e lab.Endpoint) *target.Target {
 	return &target.Target{Host: "127.0.0.1", Port: e.Port, UnixPath: e.UnixPath, Password: target.NewSecret(e.Password)}
-}
-
-func patient(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), lab.Patience)
-	t.Cleanup(cancel)
-	return ctx
 }
 
 // watched is a session with a record of its states.
@@ -58,7 +50,7 @@ func begin(t testing.TB, source target.Source, o session.Options) *watched {
 func connect(t testing.TB, source target.Source, o session.Options) *watched {
 	t.Helper()
 	s := begin(t, source, o)
-	lab.Check(t, s.Ready(patient(t)))
+	lab.Check(t, s.Ready(lab.Context(t)))
 	s.expectUp()
 	return s
 }
@@ -87,7 +79,7 @@ func (s *watched) expectReconnecting(words ...string) {
 	if state.Connected || !state.Reconnecting {
 		s.t.Fatalf("state = %+v, want reconnecting", state)
 	}
-	expectError(s.t, state.Reason, nil, words...)
+	lab.ExpectError(s.t, state.Reason, nil, words...)
 }
 
 // expectEnd waits for the last state, whose reason must wrap kind unless that is nil.
@@ -97,27 +89,15 @@ func (s *watched) expectEnd(failed bool, kind error, words ...string) {
 	if state.Connected || state.Reconnecting {
 		s.t.Fatalf("state = %+v, want the end", state)
 	}
-	expectError(s.t, state.Reason, kind, words...)
+	lab.ExpectError(s.t, state.Reason, kind, words...)
 	receive(s.t, s.Done())
 	if (s.Err() != nil) != failed {
 		s.t.Fatalf("Err() = %v after %q; want a failure: %v", s.Err(), state.Reason, failed)
 	}
 }
 
-func expectError(t testing.TB, err, kind error, words ...string) {
-	t.Helper()
-	if err == nil || kind != nil && !errors.Is(err, kind) {
-		t.Fatalf("error = %v, want %v with %q", err, kind, words)
-	}
-	for _, w := range words {
-		if !strings.Contains(err.Error(), w) {
-			t.Fatalf("error = %q, want it to hold %q", err, w)
-		}
-	}
-}
-
 func (s *watched) picture() (image.Image, error) {
-	p, err := s.Screen().Capture(patient(s.t), screen.ID{}, screen.CaptureOptions{})
+	p, err := s.Screen().Capture(lab.Context(s.t), screen.ID{}, screen.CaptureOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +113,7 @@ func (s *watched) picture() (image.Image, error) {
 func (s *watched) pressA() error {
 	code, err := keymap.FromScancode(0x1E)
 	if err == nil {
-		_, err = s.Input().NewOwner().Do(patient(s.t), input.KeyPress(code))
+		_, err = s.Input().NewOwner().Do(lab.Context(s.t), input.KeyPress(code))
 	}
 	return err
 }

@@ -57,7 +57,7 @@ func TestQEMUSession(t *testing.T) {
 				t.Errorf("status = %+v", status)
 			}
 			for range 300 {
-				if took, err := s.RoundTrip(patient(t)); err != nil || took <= 0 {
+				if took, err := s.RoundTrip(lab.Context(t)); err != nil || took <= 0 {
 					t.Fatalf("RoundTrip = %v, %v", took, err)
 				}
 			}
@@ -73,7 +73,7 @@ func TestQEMURefusesAPassword(t *testing.T) {
 		vm.Password = password
 		s := begin(t, targetOf(vm.Endpoint), session.Options{Reconnect: true})
 		s.expectEnd(true, nil, "main channel", advice)
-		expectError(t, s.Ready(patient(t)), session.ErrTicket)
+		lab.ExpectError(t, s.Ready(lab.Context(t)), session.ErrTicket)
 		if err := s.Err(); strings.Contains(err.Error(), "wr0ng") {
 			t.Errorf("the password is in %q", err)
 		}
@@ -107,7 +107,7 @@ func TestQEMUWithoutADisplay(t *testing.T) {
 	lab.Check(t, s.pressA())
 	vm.ExpectKeys(t, 0x1E, 0x9E)
 	_, err := s.picture()
-	expectError(t, err, screen.ErrNoSurface, "no display")
+	lab.ExpectError(t, err, screen.ErrNoSurface, "no display")
 }
 
 func TestQEMUDies(t *testing.T) {
@@ -120,10 +120,10 @@ func TestQEMUDies(t *testing.T) {
 		t.Errorf("status = %+v with surfaces %v", status, s.Screen().Surfaces())
 	}
 	_, err := s.picture()
-	expectError(t, err, session.ErrEnded)
-	expectError(t, s.pressA(), session.ErrEnded)
-	_, err = s.RoundTrip(patient(t))
-	expectError(t, err, session.ErrEnded)
+	lab.ExpectError(t, err, session.ErrEnded)
+	lab.ExpectError(t, s.pressA(), session.ErrEnded)
+	_, err = s.RoundTrip(lab.Context(t))
+	lab.ExpectError(t, err, session.ErrEnded)
 }
 
 func TestQEMUGuestReboots(t *testing.T) {
@@ -161,8 +161,8 @@ func TestQEMURestarts(t *testing.T) {
 	vm.Kill()
 	s.expectReconnecting("closed the connection")
 	_, err := s.picture()
-	expectError(t, err, session.ErrNotConnected)
-	expectError(t, s.pressA(), session.ErrNotConnected)
+	lab.ExpectError(t, err, session.ErrNotConnected)
+	lab.ExpectError(t, s.pressA(), session.ErrNotConnected)
 
 	source.next.Store(targetOf(lab.Endpoint{Port: vm.Port, Password: "second"}))
 	vm = lab.Keys(t, lab.Options{Port: vm.Port, Password: "second"})

@@ -30,7 +30,7 @@ func smallGuest(t testing.TB, o guest.Options) *guest.Guest {
 
 func channelOf(t testing.TB, g *guest.Guest, id guest.ChannelID) *guest.Channel {
 	t.Helper()
-	ch, err := g.Channel(patient(t), id)
+	ch, err := g.Channel(lab.Context(t), id)
 	lab.Check(t, err)
 	return ch
 }
@@ -40,7 +40,7 @@ func expectGuestWorking(s *watched, g *guest.Guest) {
 	s.t.Helper()
 	g.Forget()
 	lab.Check(s.t, s.pressA())
-	if keys, err := g.WaitKeys(patient(s.t), 2); err != nil || string(keys) != "\x1e\x9e" {
+	if keys, err := g.WaitKeys(lab.Context(s.t), 2); err != nil || string(keys) != "\x1e\x9e" {
 		s.t.Fatalf("keys = %x, %v", keys, err)
 	}
 	lab.ExpectPicture(s.t, func() (image.Image, error) { return g.Display(0).Picture(), nil }, s.picture)
@@ -71,15 +71,15 @@ func TestAServerThatSaysNothing(t *testing.T) {
 	s := begin(t, mute, session.Options{Timeout: time.Hour})
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	expectError(t, s.Ready(ctx), context.DeadlineExceeded)
+	lab.ExpectError(t, s.Ready(ctx), context.DeadlineExceeded)
 	s.Close()
 	s.expectEnd(false, nil)
-	expectError(t, s.Ready(t.Context()), session.ErrEnded)
+	lab.ExpectError(t, s.Ready(t.Context()), session.ErrEnded)
 }
 
 func TestBadOptions(t *testing.T) {
 	for words, o := range map[string]session.Options{"17 monitors": {Monitors: 17}, "zip": {Compression: "zip"}, "negative": {Timeout: -1}} {
-		expectError(t, session.Start(&target.Target{}, o).Ready(patient(t)), nil, words)
+		lab.ExpectError(t, session.Start(&target.Target{}, o).Ready(lab.Context(t)), nil, words)
 	}
 }
 
@@ -150,7 +150,7 @@ func TestAMalformedDrawLeavesNoPictureButAKeyboard(t *testing.T) {
 	channelOf(t, g, guest.DisplayChannel(0)).Send(wire.DisplayDrawCopy, []byte{1})
 	expectChannels(s, "display0:failed")
 	_, err := s.picture()
-	expectError(t, err, wire.ErrMalformed, "display channel", "DRAW_COPY")
+	lab.ExpectError(t, err, wire.ErrMalformed, "display channel", "DRAW_COPY")
 	lab.Check(t, s.pressA())
 }
 
@@ -178,9 +178,9 @@ func TestGLOn(t *testing.T) {
 		}
 		expectChannels(s, "display0:failed inputs0:connected")
 		_, err := s.picture()
-		expectError(t, err, nil, "gl=off")
+		lab.ExpectError(t, err, nil, "gl=off")
 		lab.Check(t, s.pressA())
-		if keys, err := g.WaitKeys(patient(t), 2); err != nil {
+		if keys, err := g.WaitKeys(lab.Context(t), 2); err != nil {
 			t.Errorf("keys = %x, %v", keys, err)
 		}
 	}
@@ -201,7 +201,7 @@ func TestAChannelThatIsListedAgainIsOpenedOnce(t *testing.T) {
 	channelOf(t, g, guest.Main).Send(wire.MsgMainChannelsList, wire.ChannelsList(guest.DisplayChannel(3)))
 	expectChannels(s, "display3:failed")
 	for range 3 {
-		_, err := s.RoundTrip(patient(t))
+		_, err := s.RoundTrip(lab.Context(t))
 		lab.Check(t, err)
 	}
 	if n := relay.Connections(); n != 5 {
@@ -244,8 +244,8 @@ func TestTheAgentAndItsWishesOutliveAConnection(t *testing.T) {
 	}
 	for range 2 {
 		g.AttachAgent()
-		text, err := g.Paste(patient(t))
-		layouts, _ := g.WaitMonitors(patient(t), 1)
+		text, err := g.Paste(lab.Context(t))
+		layouts, _ := g.WaitMonitors(lab.Context(t), 1)
 		if err != nil || text != "held" || !slices.Equal(layouts[0], []image.Rectangle{{Max: size}}) || !receive(t, presence) || !s.Status().Agent {
 			t.Fatalf("pasted %q, %v; monitors %v", text, err, layouts)
 		}
@@ -265,7 +265,7 @@ func TestTheLargestClipboardCrossesBothWays(t *testing.T) {
 	s.OnCopy(func(bytes int) { copies <- bytes })
 	text := strings.Repeat(filler(session.MaxClipboard/64, "ours"), 64)
 	lab.Check(t, s.SetClipboard(t.Context(), text))
-	if got, err := g.Paste(patient(t)); got != text {
+	if got, err := g.Paste(lab.Context(t)); got != text {
 		t.Errorf("the guest pasted %d bytes: %v", len(got), err)
 	}
 	text = "T" + text[1:]
@@ -278,13 +278,13 @@ func TestTheLargestClipboardCrossesBothWays(t *testing.T) {
 
 func TestAgentLimits(t *testing.T) {
 	s := connect(t, at(smallGuest(t, guest.Options{}).Port()), session.Options{})
-	expectError(t, s.SetClipboard(t.Context(), strings.Repeat("x", session.MaxClipboard+1)), nil, "at most 16777216")
-	expectError(t, s.SetClipboard(t.Context(), "\xff"), nil, "UTF-8")
+	lab.ExpectError(t, s.SetClipboard(t.Context(), strings.Repeat("x", session.MaxClipboard+1)), nil, "at most 16777216")
+	lab.ExpectError(t, s.SetClipboard(t.Context(), "\xff"), nil, "UTF-8")
 	if _, ok := s.Clipboard(); ok {
 		t.Error("refused text was kept")
 	}
 	for _, size := range []image.Point{{0, 8}, {8, 16385}} {
 		_, err := s.Resize(size)
-		expectError(t, err, nil, "1 to 16384")
+		lab.ExpectError(t, err, nil, "1 to 16384")
 	}
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bufio"
-	"cmp"
 	"image"
 	"image/color"
 	"image/png"
@@ -83,8 +82,7 @@ func TestGuestCommandServesUsAndSpiceGTK(t *testing.T) {
 }
 
 func TestRyllDrivesTheBuiltInGuest(t *testing.T) {
-	ryll := cmp.Or(os.Getenv("SPICECTL_RYLL"), "ryll")
-	lab.Need(t, ryll)
+	ryll := lab.Ryll(t)
 	g := guest.New(t, guest.Options{Width: 640, Height: 128, Agent: true})
 	d := &served{Socket: lab.SocketPath(t)}
 	d.Process = lab.Spawn(t, exec.Command(ryll, "--headless", "--direct", g.Addr(), "--control-socket", d.Socket, "--enable-paste-as-keystrokes"))

@@ -136,7 +136,7 @@ func BenchmarkRefusal(b *testing.B) {
 				c.connect(b)
 				b.StartTimer()
 			}
-			b.ReportMetric(procField(b, c.Pid(), "VmHWM"), "peak-MiB")
+			b.ReportMetric(lab.Must(c.Memory())(b).Peak, "peak-MiB")
 		})
 	}
 }
@@ -164,7 +164,7 @@ func BenchmarkGrowth(b *testing.B) {
 				for b.Loop() {
 					c.await(b, lines, `"id":"done"`)
 				}
-				b.ReportMetric(procField(b, c.Pid(), "VmHWM"), "peak-MiB")
+				b.ReportMetric(lab.Must(c.Memory())(b).Peak, "peak-MiB")
 			})
 		}
 	}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -109,8 +108,7 @@ func TestCommandsOnQEMU(t *testing.T) {
 }
 
 func TestCommandsOnRyll(t *testing.T) {
-	ryll := os.Getenv("SPICECTL_RYLL")
-	lab.Need(t, cmp.Or(ryll, "SPICECTL_RYLL"))
+	ryll := lab.Ryll(t)
 	vm, sh := lab.Keys(t, lab.Options{}), newShell(t)
 	lab.Spawn(t, sh.command(fmt.Sprintf("exec %s --headless --direct %s --control-socket s --enable-paste-as-keystrokes", ryll, vm.Addr())))
 	// Ryll may take a moment to notice that its last client has gone.

@@ -19,16 +19,6 @@ import (
 	"github.com/spicectl/spicectl/pkg/control/httpclient"
 )
 
-// procField reads a figure in KiB from a process's status, as MiB.
-func procField(t testing.TB, pid int, name string) (mib float64) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	lab.Check(t, err)
-	_, rest, _ := strings.Cut(string(status), name+":")
-	_, err = fmt.Sscan(rest, &mib)
-	lab.Check(t, err)
-	return mib / 1024
-}
-
 // visit is one client's stay: some of everything, and often an abrupt end.
 func visit(ctx context.Context, rng *rand.Rand, client *control.Client) error {
 	defer client.Close()
@@ -70,10 +60,7 @@ func TestSoak(t *testing.T) {
 	httpSocket := lab.SocketPath(t)
 	d := serve(t, x.URL(), "--http-socket", httpSocket)
 	d.dial(t).Close()
-	descriptors := func() int {
-		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", d.Pid()))
-		return len(open)
-	}
+	descriptors := func() int { return len(lab.Must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", d.Pid())))(t)) }
 
 	var resident []float64
 	rng := rand.New(rand.NewPCG(1, 1))
@@ -85,7 +72,7 @@ func TestSoak(t *testing.T) {
 		client, err := dial(t.Context(), path)
 		lab.Check(t, err)
 		lab.Check(t, visit(t.Context(), rng, client))
-		resident = append(resident, procField(t, d.Pid(), "VmRSS"))
+		resident = append(resident, lab.Must(d.Memory())(t).Resident)
 	}
 
 	var quarters []float64

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/spicectl/spicectl/conformance/lab"
@@ -35,11 +34,8 @@ func inlinePEM(pem []byte) string { return strings.ReplaceAll(string(pem), "\n",
 // proxmoxProxy leads proxyTicket to one port of loopback, and answers 401 to anything else.
 // sent receives all that a client wrote into each tunnel.
 func proxmoxProxy(t *testing.T, port int) (url string, sent chan []byte) {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	lab.Check(t, err)
 	sent = make(chan []byte, 64)
 	tunnel := func(client net.Conn) {
-		defer client.Close()
 		r := bufio.NewReader(client)
 		request, _ := r.ReadString('\n')
 		for line := request; strings.TrimSpace(line) != ""; {
@@ -61,18 +57,7 @@ func proxmoxProxy(t *testing.T, port int) (url string, sent chan []byte) {
 		_, _ = io.Copy(io.MultiWriter(&record, server), r)
 		sent <- record.Bytes()
 	}
-	var running sync.WaitGroup
-	running.Go(func() {
-		for {
-			client, err := l.Accept()
-			if err != nil {
-				return
-			}
-			running.Go(func() { tunnel(client) })
-		}
-	})
-	t.Cleanup(func() { l.Close(); running.Wait() })
-	return "http://" + l.Addr().String(), sent
+	return "http://" + lab.Serve(t, tunnel).Addr(), sent
 }
 
 func proxmoxFile(certs *lab.Certificates, proxy string) string {

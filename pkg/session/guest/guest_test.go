@@ -1,7 +1,6 @@
 package guest_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -21,12 +20,6 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/target"
 )
 
-func patient(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), lab.Patience)
-	t.Cleanup(cancel)
-	return ctx
-}
-
 func start(t *testing.T, url string) *session.Session {
 	source, err := target.Parse(url, target.Overrides{})
 	lab.Check(t, err)
@@ -38,16 +31,16 @@ func start(t *testing.T, url string) *session.Session {
 func connect(t *testing.T, o guest.Options) (*guest.Guest, *session.Session) {
 	g := guest.New(t, o)
 	s := start(t, g.URL())
-	lab.Check(t, s.Ready(patient(t)))
-	lab.Check(t, g.WaitClient(patient(t)))
+	lab.Check(t, s.Ready(lab.Context(t)))
+	lab.Check(t, g.WaitClient(lab.Context(t)))
 	return g, s
 }
 
 func expectScreen(t *testing.T, g *guest.Guest, s *session.Session, n int) {
 	t.Helper()
-	lab.Check(t, g.Display(n).Sync(patient(t)))
+	lab.Check(t, g.Display(n).Sync(lab.Context(t)))
 	var diff error
-	lab.Check(t, s.Screen().View(patient(t), screen.ID{Channel: uint8(n)}, func(v *screen.View) {
+	lab.Check(t, s.Screen().View(lab.Context(t), screen.ID{Channel: uint8(n)}, func(v *screen.View) {
 		diff = lab.Diff(v.Image, g.Display(n).Picture())
 	}))
 	lab.Check(t, diff)
@@ -57,7 +50,7 @@ func do(t *testing.T, s *session.Session, jobs ...input.Job) {
 	t.Helper()
 	owner := s.Input().NewOwner()
 	for _, job := range jobs {
-		_, err := owner.Do(patient(t), job)
+		_, err := owner.Do(lab.Context(t), job)
 		lab.Check(t, err)
 	}
 }
@@ -100,7 +93,7 @@ func TestANewSurfaceStaysUnpaintedWhileHeld(t *testing.T) {
 	d := g.Display(0)
 	expectScreen(t, g, s, 0)
 	d.Sleep(true)
-	lab.Check(t, d.Sync(patient(t)))
+	lab.Check(t, d.Sync(lab.Context(t)))
 	if got := s.Screen().Surfaces(); len(got) != 0 {
 		t.Errorf("asleep, the client has %v", got)
 	}
@@ -108,9 +101,9 @@ func TestANewSurfaceStaysUnpaintedWhileHeld(t *testing.T) {
 	release := d.HoldPaint()
 	d.Sleep(false)
 	g.Print("meanwhile")
-	ch, err := g.Channel(patient(t), guest.DisplayChannel(0))
+	ch, err := g.Channel(lab.Context(t), guest.DisplayChannel(0))
 	lab.Check(t, err)
-	lab.Check(t, ch.Ping(patient(t)))
+	lab.Check(t, ch.Ping(lab.Context(t)))
 	if got := s.Screen().Surfaces(); len(got) != 0 {
 		t.Errorf("while held, the client has %v", got)
 	}
@@ -127,7 +120,7 @@ func TestEveryPrintableCharacterIsEchoed(t *testing.T) {
 	for _, o := range []guest.Options{{}, {FullHeaders: true, Locks: guest.CapsLock}} {
 		g, s := connect(t, o)
 		do(t, s, text(t, typed))
-		if got, err := g.WaitText(patient(t), len(typed)); got != typed {
+		if got, err := g.WaitText(lab.Context(t), len(typed)); got != typed {
 			t.Fatalf("got %q, %v", got, err)
 		}
 		printed := guest.New(t, o)
@@ -141,13 +134,13 @@ func TestBackspaceErasesWhatWasTypedAndNotThePrompt(t *testing.T) {
 	g, s := connect(t, guest.Options{Width: 32})
 	before := g.Display(0).Picture()
 	do(t, s, text(t, "wraps"))
-	_, err := g.WaitText(patient(t), 5)
+	_, err := g.WaitText(lab.Context(t), 5)
 	lab.Check(t, err)
 	if lab.Diff(g.Display(0).Picture(), before) == nil {
 		t.Fatal("typing drew nothing")
 	}
 	do(t, s, slices.Repeat([]input.Job{input.KeyPress(0x0E)}, 7)...)
-	_, err = g.WaitText(patient(t), 12)
+	_, err = g.WaitText(lab.Context(t), 12)
 	lab.Check(t, err)
 	lab.Check(t, lab.Diff(g.Display(0).Picture(), before))
 }
@@ -171,7 +164,7 @@ func TestKeysAreRecordedAndReported(t *testing.T) {
 	strokes := make(chan string, 4)
 	g, s := connect(t, guest.Options{OnKey: func(code uint16, down bool) { strokes <- fmt.Sprintf("%X %v", code, down) }})
 	do(t, s, input.KeyPress(0xE04B), input.KeyPress(keymap.CapsLock))
-	if got, err := g.WaitKeys(patient(t), 6); fmt.Sprintf("% X", got) != "E0 4B E0 CB 3A BA" || len(g.KeyTimes()) != 6 {
+	if got, err := g.WaitKeys(lab.Context(t), 6); fmt.Sprintf("% X", got) != "E0 4B E0 CB 3A BA" || len(g.KeyTimes()) != 6 {
 		t.Errorf("got % X, %v", got, err)
 	}
 	if got := fmt.Sprint([]string{<-strokes, <-strokes, <-strokes, <-strokes}); got != "[E04B true E04B false 3A true 3A false]" {
@@ -188,10 +181,10 @@ func TestClipboardAndResizeThroughTheAgent(t *testing.T) {
 	defer s.OnCopy(func(n int) { copies <- n })()
 	for round := range 2 { // the second agent needs fresh tokens
 		g.AttachAgent()
-		lab.Check(t, g.WaitAgent(patient(t)))
+		lab.Check(t, g.WaitAgent(lab.Context(t)))
 		long := strings.Repeat(fmt.Sprint("é", round), 100_000)
-		lab.Check(t, s.SetClipboard(patient(t), long))
-		if got, err := g.Paste(patient(t)); got != long {
+		lab.Check(t, s.SetClipboard(lab.Context(t), long))
+		if got, err := g.Paste(lab.Context(t)); got != long {
 			t.Fatalf("the guest pasted %d bytes, %v", len(got), err)
 		}
 		g.Copy(long + "!")
@@ -204,7 +197,7 @@ func TestClipboardAndResizeThroughTheAgent(t *testing.T) {
 	g.AttachAgent()
 	_, err := s.Resize(image.Pt(800, 600))
 	lab.Check(t, err)
-	if got, err := g.WaitMonitors(patient(t), 1); fmt.Sprint(got) != "[[(0,0)-(800,600)]]" || g.Display(0).Picture().Rect.Dx() != 800 {
+	if got, err := g.WaitMonitors(lab.Context(t), 1); fmt.Sprint(got) != "[[(0,0)-(800,600)]]" || g.Display(0).Picture().Rect.Dx() != 800 {
 		t.Fatalf("got %v, %v", got, err)
 	}
 	expectScreen(t, g, s, 0)
@@ -213,16 +206,16 @@ func TestClipboardAndResizeThroughTheAgent(t *testing.T) {
 func TestOnlyTheRightTicketEvicts(t *testing.T) {
 	g := guest.New(t, guest.Options{Password: "right"})
 	first := start(t, g.URL()+"?password=right")
-	lab.Check(t, first.Ready(patient(t)))
-	if err := start(t, g.URL()+"?password=wrong").Ready(patient(t)); !errors.Is(err, session.ErrTicket) {
+	lab.Check(t, first.Ready(lab.Context(t)))
+	if err := start(t, g.URL()+"?password=wrong").Ready(lab.Context(t)); !errors.Is(err, session.ErrTicket) {
 		t.Fatalf("a wrong ticket gave %v", err)
 	}
-	_, err := first.RoundTrip(patient(t))
+	_, err := first.RoundTrip(lab.Context(t))
 	lab.Check(t, err)
 
 	g.SetPassword("new")
 	second := start(t, g.URL()+"?password=new")
-	lab.Check(t, second.Ready(patient(t)))
+	lab.Check(t, second.Ready(lab.Context(t)))
 	<-first.Done()
 	if g.SwitchHost(5900); g.Clients() != 2 {
 		t.Errorf("%d clients, want 2", g.Clients())
@@ -231,13 +224,13 @@ func TestOnlyTheRightTicketEvicts(t *testing.T) {
 	if reason := second.Status().Reason; !errors.Is(reason, session.ErrMigrated) {
 		t.Errorf("it ended with %v", reason)
 	}
-	lab.Check(t, g.WaitNoClient(patient(t)))
+	lab.Check(t, g.WaitNoClient(lab.Context(t)))
 }
 
 func TestCloseEndsWaitsAndTheSession(t *testing.T) {
 	g, s := connect(t, guest.Options{Displays: -1})
 	go g.Close()
-	if _, err := g.WaitKeys(patient(t), 1); !errors.Is(err, guest.ErrClosed) {
+	if _, err := g.WaitKeys(lab.Context(t), 1); !errors.Is(err, guest.ErrClosed) {
 		t.Errorf("got %v", err)
 	}
 	<-s.Done()

@@ -57,7 +57,7 @@ func TestTheWindowLetsOutTwiceItsSize(t *testing.T) {
 	open(t, g, guest.Main)
 	display := open(t, g, guest.DisplayChannel(0))
 	display.send(wire.DisplayInit, make([]byte, 14))
-	ch, err := g.Channel(patient(t), guest.DisplayChannel(0))
+	ch, err := g.Channel(lab.Context(t), guest.DisplayChannel(0))
 	lab.Check(t, err)
 	for range 100 {
 		g.Display(0).Fill(image.Rect(0, 0, 1, 1), color.White)
@@ -81,7 +81,7 @@ func TestAnEarlyAckStopsTheDisplayForGood(t *testing.T) {
 	display.send(wire.MsgcAckSync, wire.Body{}.U32(1))
 	display.send(wire.MsgcAck, nil)
 	display.send(wire.DisplayInit, make([]byte, 14))
-	_, err := g.Channel(patient(t), guest.DisplayChannel(0))
+	_, err := g.Channel(lab.Context(t), guest.DisplayChannel(0))
 	lab.Check(t, err)
 	display.expect(0)
 }
@@ -96,7 +96,7 @@ func TestAgentDataWaitsForTokens(t *testing.T) {
 		t.Errorf("got message %d", got[0])
 	}
 	main.send(wire.MsgcMainAgentData, make([]byte, wire.AgentChunkSize+1))
-	lab.Check(t, g.WaitNoClient(patient(t)))
+	lab.Check(t, g.WaitNoClient(lab.Context(t)))
 }
 
 func TestThePointerTakesOnlyItsOwnMode(t *testing.T) {
@@ -106,7 +106,7 @@ func TestThePointerTakesOnlyItsOwnMode(t *testing.T) {
 		inputs.send(wire.InputsMousePosition, wire.Body{}.U32(3).U32(4).U16(0).U8(0))
 		inputs.send(wire.InputsMouseMotion, wire.Body{}.I32(-1).I32(2).U16(0))
 		inputs.send(wire.InputsMousePress, wire.Body{}.U8(wire.ButtonRight).U16(4))
-		_, err := g.WaitPointer(patient(t), events)
+		_, err := g.WaitPointer(lab.Context(t), events)
 		lab.Check(t, err)
 	}
 	g.HoldMotionAcks(true)
@@ -132,7 +132,7 @@ func TestAChannelNeedsTheCurrentSession(t *testing.T) {
 	open(t, g, guest.Main)
 	conn, err := net.Dial("tcp", g.Addr())
 	lab.Check(t, err)
-	if _, err := link.Open(patient(t), conn, link.Options{Channel: guest.Inputs, Session: 1}); !errors.Is(err, link.ErrNoSession) {
+	if _, err := link.Open(lab.Context(t), conn, link.Options{Channel: guest.Inputs, Session: 1}); !errors.Is(err, link.ErrNoSession) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -150,7 +150,7 @@ func TestRawMessagesGoBothWays(t *testing.T) {
 	if got := display.expect(2); got[1] != wire.DisplayReset {
 		t.Errorf("got %v", got)
 	}
-	ch, err := g.Channel(patient(t), guest.DisplayChannel(0))
+	ch, err := g.Channel(lab.Context(t), guest.DisplayChannel(0))
 	lab.Check(t, err)
 	if got := ch.Received(); len(got) != 2 || got[0].Body[0] != 7 {
 		t.Errorf("the guest received %v", got)
@@ -166,7 +166,7 @@ func TestKeysSentBeforeLeavingAllCount(t *testing.T) {
 	}
 	main.Close()
 	inputs.Close()
-	lab.Check(t, g.WaitNoClient(patient(t)))
+	lab.Check(t, g.WaitNoClient(lab.Context(t)))
 	if got := len(g.Keys()); got != 2000 {
 		t.Errorf("%d of 2000 bytes", got)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/spicectl/spicectl/conformance/lab"
 )
 
 const established = "HTTP/1.0 200 OK\r\n\r\n"
@@ -27,7 +29,7 @@ func TestDialPlain(t *testing.T) {
 			if err != nil {
 				t.Skipf("this machine cannot listen there: %v", err)
 			}
-			serve(t, l, greet)
+			lab.ServeOn(t, l, greet)
 			target := must(resolve(c.scheme+"://"+l.Addr().String(), Overrides{}))
 			if err := reach(t, target); err != nil {
 				t.Fatal(err)

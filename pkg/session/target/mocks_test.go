@@ -17,12 +17,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"go.uber.org/goleak"
+
+	"github.com/spicectl/spicectl/conformance/lab"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -40,20 +41,16 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// wantError also checks that the error is safe to show.
 func wantError(t *testing.T, err error, words ...string) {
 	t.Helper()
-	if err == nil {
-		t.Fatalf("no error, want one with %q", words)
-	}
-	for _, word := range words {
-		if !strings.Contains(err.Error(), word) {
-			t.Errorf("error %q lacks %q", err, word)
-		}
-	}
+	lab.ExpectError(t, err, nil, words...)
 	if strings.Contains(err.Error(), mark) || strings.Contains(err.Error(), "\x1b") {
 		t.Errorf("error %q holds a secret or an escape code", err)
 	}
 }
+
+func listen(t *testing.T, handle func(net.Conn)) (port int) { return lab.Serve(t, handle).Port }
 
 func save(t *testing.T, text string) string {
 	t.Helper()
@@ -74,30 +71,6 @@ func resolve(arg string, o Overrides) (*Target, error) {
 
 func resolveText(text string) (*Target, error) {
 	return resolve("-", Overrides{Stdin: strings.NewReader(text)})
-}
-
-// serve handles each connection to l until the test ends.
-func serve(t *testing.T, l net.Listener, handle func(net.Conn)) {
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		for {
-			conn, err := l.Accept()
-			if err != nil {
-				return
-			}
-			wg.Go(func() {
-				defer conn.Close()
-				handle(conn)
-			})
-		}
-	})
-	t.Cleanup(func() { l.Close(); wg.Wait() })
-}
-
-func listen(t *testing.T, handle func(net.Conn)) int {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
-	serve(t, l, handle)
-	return l.Addr().(*net.TCPAddr).Port
 }
 
 func greet(conn net.Conn) { _, _ = io.WriteString(conn, "hello") }
