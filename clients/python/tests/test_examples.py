@@ -1,12 +1,20 @@
-"""The examples that wait on the screen, and the code of docs/python.md, on real guests."""
+"""The examples that wait on the screen, and the code of the manual, on running guests."""
 
+import os
 import re
 import sys
 
 import lab
 import pytest
 
-MANUAL = (lab.ROOT / "docs/python.md").read_text()
+import spicectl
+
+BLOCKS = [
+    pytest.param(code, id=f"{page.stem}-{number}")
+    for page in [lab.ROOT / "README.md", *sorted(lab.ROOT.glob("docs/*.md"))]
+    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+]
+assert BLOCKS
 
 
 def position(output):
@@ -30,10 +38,14 @@ def test_xcalc(binary, short_dir):
     assert lab.decode_png(f"{short_dir}/root.png[50x22+{x}+{y}]") == want
 
 
-@pytest.mark.parametrize(
-    "code", re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL), ids=lambda _: "block"
-)
-def test_the_manual(builtin, tmp_path, code):
+@pytest.mark.parametrize("code", BLOCKS)
+def test_the_manual(binary, builtin, tmp_path, monkeypatch, code):
+    monkeypatch.setenv("PATH", os.path.dirname(binary), prepend=os.pathsep)
+    if "login.png" in code:
+        with spicectl.launch(builtin.url) as vm:
+            vm.type_text("login:")
+            vm.wait_still()
+            vm.capture(region=(0, 0, 48, 16)).save(tmp_path / "login.png")
     script = tmp_path / "block.py"
     script.write_text(code.replace("spice://127.0.0.1:5900", builtin.url))
     if "def test_" in code:
