@@ -86,7 +86,7 @@ func runExample(t *testing.T, script string) {
 			t.Errorf("%s: %v", saved[1], err)
 		}
 	}
-	if left := sh.expect(0, "spicectl sessions"); strings.Contains(left, "127.0.0.1") {
+	if left := sh.expect(0, "spicectl sessions --json"); left != "[]\n" {
 		t.Errorf("%sleaves a daemon:\n%s", script, left)
 	}
 }
