@@ -29,9 +29,12 @@ func (c *guestCmd) Run(ctx context.Context) error {
 		o.Blink = 500 * time.Millisecond
 	}
 	if c.PasswordFile != "" {
-		var err error
-		if o.Password, err = readTicket(ctx, c.PasswordFile); err != nil {
+		ticket, err := target.ReadPassword(c.PasswordFile)
+		if err != nil {
 			return err
+		}
+		if o.Password = ticket.Reveal(); o.Password == "" {
+			return errors.New("the file that --password-file names is empty, which would admit anybody")
 		}
 	}
 	g, err := guest.Start(o)
@@ -42,20 +45,4 @@ func (c *guestCmd) Run(ctx context.Context) error {
 	fmt.Println(g.URL())
 	<-ctx.Done()
 	return nil
-}
-
-// readTicket reads a password file just as a client does, by resolving a target that is never dialled.
-func readTicket(ctx context.Context, path string) (string, error) {
-	source, err := target.Direct("127.0.0.1:1", target.Overrides{PasswordFile: path})
-	if err != nil {
-		return "", err
-	}
-	t, err := source.Resolve(ctx)
-	if err != nil {
-		return "", err
-	}
-	if t.Password.Reveal() == "" {
-		return "", errors.New("the file that --password-file names is empty, which would admit anybody")
-	}
-	return t.Password.Reveal(), nil
 }

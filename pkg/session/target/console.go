@@ -4,35 +4,15 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// maxFile bounds console, password and CA files. A whole system's roots take a fifth of it.
-const maxFile = 1 << 20
 
 var (
 	newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// Any other backslash stays, as host-subject's own escapes need.
 	unescapeValue = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\s`, " ", `\\`, `\`)
 )
-
-// readText reads a small text file, honouring a byte-order mark.
-func readText(r io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFile+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > maxFile {
-		return "", permanent("it is larger than %d MiB: check that it is the right file", maxFile>>20)
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(data), err
-}
 
 // console is the [virt-viewer] group of a console file, which is a GLib key
 // file. INI libraries would take the # or ; in a password for a comment.

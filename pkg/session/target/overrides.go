@@ -2,14 +2,10 @@ package target
 
 import (
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/url"
 	"os"
-	"strings"
-	"sync"
 )
 
 // Overrides replace what a URI or a console file says. The zero value changes nothing.
@@ -69,12 +65,10 @@ func (o *overrides) apply(t Target) (*Target, error) {
 		t.HostSubject = o.HostSubject
 	}
 	if o.password != nil {
-		text, err := o.password.read()
-		if err != nil {
-			// The path is left out, since people pass the password itself by mistake.
-			return nil, fmt.Errorf("cannot read the file that --password-file names: %w", err)
+		var err error
+		if t.Password, err = o.password.secret(); err != nil {
+			return nil, err
 		}
-		t.Password = NewSecret(strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"))
 	}
 	if o.ca != nil {
 		certs, err := o.certificates()
@@ -99,66 +93,4 @@ func (o *overrides) certificates() (certs []*x509.Certificate, err error) {
 
 func (o *overrides) reopenable() bool {
 	return (o.password == nil || o.password.repeatable()) && (o.ca == nil || o.ca.repeatable())
-}
-
-// input is a file that is read again for each connection. A pipe can be read
-// only once, so its text is kept.
-type input struct {
-	path  string
-	stdin io.Reader
-	keep  func(text string)
-
-	mu   sync.Mutex
-	kept *Secret
-}
-
-func (o Overrides) input(path string) *input {
-	in := &input{path: path, stdin: o.Stdin}
-	if text, ok := o.Piped[path]; ok {
-		in.kept = new(NewSecret(text))
-	}
-	in.keep = func(text string) {
-		if in.kept = new(NewSecret(text)); o.Piped != nil {
-			o.Piped[path] = text
-		}
-	}
-	return in
-}
-
-func (in *input) read() (string, error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.kept != nil {
-		return in.kept.Reveal(), nil
-	}
-	r := in.stdin
-	if in.path != "-" {
-		f, err := os.Open(in.path)
-		if err != nil {
-			return "", withoutPath(err)
-		}
-		defer f.Close()
-		r = f
-	}
-	text, err := readText(r)
-	if err == nil && !in.repeatable() {
-		in.keep(text)
-	}
-	return text, withoutPath(err)
-}
-
-// repeatable reports whether another process could read the same text.
-func (in *input) repeatable() bool {
-	if in.path == "-" || strings.HasPrefix(in.path, "/dev/fd/") || in.path == "/dev/stdin" {
-		return false
-	}
-	info, err := os.Stat(in.path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func withoutPath(err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return e.Err
-	}
-	return err
 }
