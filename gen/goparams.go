@@ -30,14 +30,6 @@ func fieldList(object *schema.Node) string {
 	return fmt.Sprintf("%d, %s", len(object.Required), quoted(names))
 }
 
-func quoted(words []string) string {
-	list := make([]string, len(words))
-	for i, word := range words {
-		list[i] = strconv.Quote(word)
-	}
-	return strings.Join(list, ", ")
-}
-
 // readExpression reads a value with every check that its schema asks for.
 func readExpression(n *schema.Node) string {
 	switch {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spicectl/spicectl/schema"
 )
 
@@ -16,16 +14,6 @@ func (m *model) ReplyTypes() []namedType {
 		roots[e.Name+"_event"] = e.Data
 	}
 	return m.objectsUnder(roots)
-}
-
-// objectsUnder returns the types of the roots, given by name, and of the objects inside them.
-func (m *model) objectsUnder(roots map[string]*schema.Node) []namedType {
-	used := map[string]bool{}
-	for name, root := range roots {
-		used[name] = true
-		root.Walk("", func(_ string, n *schema.Node) { used[n.Title] = true })
-	}
-	return slices.DeleteFunc(slices.Clone(m.Types), func(t namedType) bool { return !used[t.Name] || t.Node.Enum != nil })
 }
 
 // appendFunction is a Go function that appends a value as JSON.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/spicectl/spicectl/schema"
 )
@@ -68,33 +67,12 @@ func sameShape(a, b *schema.Node) bool {
 		reflect.DeepEqual(a.Properties, b.Properties)
 }
 
-var initialisms = []string{"id", "rtt", "tls", "png", "rgba", "jpeg", "mjpeg", "dx", "dy"}
-
-// camel turns "surface_id" into "SurfaceID".
-func camel(name string) string {
-	var b strings.Builder
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '_' || r == '-' }) {
-		if slices.Contains(initialisms, word) {
-			b.WriteString(strings.ToUpper(word))
-		} else {
-			b.WriteString(strings.ToUpper(word[:1]) + word[1:])
-		}
+// objectsUnder returns the types of the roots, given by name, and of the objects inside them.
+func (m *model) objectsUnder(roots map[string]*schema.Node) []namedType {
+	used := map[string]bool{}
+	for name, root := range roots {
+		used[name] = true
+		root.Walk("", func(_ string, n *schema.Node) { used[n.Title] = true })
 	}
-	return b.String()
-}
-
-// wrap breaks text into lines of at most width characters, each starting with prefix.
-func wrap(prefix string, width int, text string) string {
-	lines := []string{prefix}
-	for word := range strings.FieldsSeq(text) {
-		switch last := &lines[len(lines)-1]; {
-		case *last == prefix:
-			*last += word
-		case len(*last)+1+len(word) > width:
-			lines = append(lines, prefix+word)
-		default:
-			*last += " " + word
-		}
-	}
-	return strings.Join(lines, "\n")
+	return slices.DeleteFunc(slices.Clone(m.Types), func(t namedType) bool { return !used[t.Name] || t.Node.Enum != nil })
 }

@@ -3,8 +3,6 @@ package guest
 import (
 	"bytes"
 	"context"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -56,13 +54,6 @@ func (g *Guest) Text() string { return string(snapshot(g, &g.keyboard.text)) }
 func (g *Guest) WaitText(ctx context.Context, n int) (string, error) {
 	text, err := waitFor(ctx, g, "typed characters", &g.keyboard.text, n)
 	return string(text), err
-}
-
-// Forget empties the records of keys, text, pointer events and monitor layouts.
-func (g *Guest) Forget() {
-	defer g.change()()
-	g.keyboard.bytes, g.keyboard.times, g.keyboard.text = nil, nil, nil
-	g.mouse.events, g.agent.monitors = nil, nil
 }
 
 // Locks returns the lights that are on.
@@ -182,20 +173,3 @@ var characters = sync.OnceValue(func() map[keymap.Code]keycap {
 	}
 	return caps
 })
-
-func record[T any](g *Guest, list *[]T, item T) {
-	if !g.options.Unrecorded {
-		*list = append(*list, item)
-	}
-}
-
-func snapshot[T any](g *Guest, list *[]T) []T {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.Clone(*list)
-}
-
-func waitFor[T any](ctx context.Context, g *Guest, what string, list *[]T, n int) ([]T, error) {
-	err := g.wait(ctx, fmt.Sprint(n, " ", what), func() bool { return len(*list) >= n })
-	return snapshot(g, list), err
-}

@@ -27,23 +27,6 @@ func (o *Owner) Used() bool {
 	return o.used
 }
 
-// Ticket is a job's place in the queue.
-type Ticket struct {
-	owner    *Owner
-	serial   uint64
-	items    int
-	job      Job
-	callback func(Sent, error)
-	done     chan struct{}
-
-	// Guarded by q.mu until done is closed.
-	steps          []step
-	typist         *typist
-	started, ended bool
-	sent           Sent
-	err            error
-}
-
 // Submit queues a job, or returns ErrFull, ErrStopped if the owner has left, or the error
 // given to Suspend or Close. Once it has accepted a job it calls done, unless that is nil,
 // exactly once: possibly before it returns. done must not block.
@@ -71,21 +54,6 @@ func (o *Owner) Submit(job Job, done func(Sent, error)) (*Ticket, error) {
 // that waits for the size of the screen. Nothing passes it until Fill is called.
 func (o *Owner) Reserve() (*Ticket, error) { return o.Submit(Job{reserved: true}, nil) }
 
-// Fill gives a reserved place its job. The empty Job gives the place up.
-func (t *Ticket) Fill(job Job) {
-	q := t.owner.q
-	q.mu.Lock()
-	switch {
-	case t.ended:
-	case q.items+job.size() > MaxItems:
-		q.drop(ErrFull, func(other *Ticket) bool { return other == t })
-	default:
-		t.job, t.items = job, job.size()
-		q.items += t.items
-	}
-	q.pumpAndUnlock()
-}
-
 // Do submits a job and waits for it.
 func (o *Owner) Do(ctx context.Context, job Job) (Sent, error) {
 	t, err := o.Submit(job, nil)
@@ -102,74 +70,6 @@ func (q *Queue) enqueue(o *Owner, job Job, done func(Sent, error)) *Ticket {
 	q.tickets = append(q.tickets, t)
 	o.used = true
 	return t
-}
-
-// Done is closed once the job has been sent or has failed.
-func (t *Ticket) Done() <-chan struct{} { return t.done }
-
-// Wait returns once the job has been sent or has failed. If ctx ends first, the job stops
-// and releases what it holds, the input that its owner has queued behind it is discarded,
-// and the error is ErrStopped.
-func (t *Ticket) Wait(ctx context.Context) (Sent, error) {
-	select {
-	case <-t.done:
-		return t.sent, t.err
-	case <-ctx.Done():
-	}
-	q := t.owner.q
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if !t.ended {
-		q.stopFrom(t)
-		q.wake()
-	}
-	return t.sent, t.err
-}
-
-// Stop ends a job early, as Wait does, but spares the input behind it.
-func (t *Ticket) Stop() (Sent, error) {
-	q := t.owner.q
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.stop(ErrStopped, func(other *Ticket) bool { return other == t })
-	q.wake()
-	return t.sent, t.err
-}
-
-// stopFrom stops a job and its owner's later ones, so that no Enter follows half a command.
-func (q *Queue) stopFrom(first *Ticket) {
-	q.stop(ErrStopped, func(t *Ticket) bool { return t.owner == first.owner && t.serial >= first.serial })
-}
-
-// stop ends the chosen jobs early. What is left of them is only their releases.
-func (q *Queue) stop(err error, chosen func(*Ticket) bool) {
-	for _, t := range q.tickets {
-		switch {
-		case !chosen(t) || t.err != nil:
-		case t.started:
-			t.err = err
-			t.windDown()
-			q.dev.pace.cutRest()
-		case t.job.releases():
-			// Discarding it would leave down a key that an earlier job pressed.
-			t.err = err
-			t.job.steps = onlyReleases(t.job.steps)
-		}
-	}
-	q.drop(err, func(t *Ticket) bool { return t.err == nil && chosen(t) })
-}
-
-// windDown cuts a started job down to what leaves the keyboard and pointer in order.
-func (t *Ticket) windDown() {
-	if t.typist == nil {
-		t.steps = onlyReleases(t.steps)
-		return
-	}
-	// A character that is under way is finished: half of one could leave a dead key pending.
-	if t.typist.chars = nil; t.typist.unbegun {
-		t.steps = nil
-	}
-	t.steps = slices.DeleteFunc(t.steps, func(s step) bool { return s.op == opRest })
 }
 
 // Leave ends the owner. Its typing stops, and what it had queued behind that is discarded;

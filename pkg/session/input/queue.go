@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/internal/notify"
-	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
 // The most that may wait in a queue. A character, key event or pointer event is one item.
@@ -87,84 +86,10 @@ func New(frame func() uint64) *Queue {
 	return q
 }
 
-// Run serves the inputs channel until it fails.
-func (q *Queue) Run(ch wire.Channel) error {
-	dev := &device{ch: ch, batches: ch.PeerHas(wire.InputsCapKeyScancode), gone: make(chan struct{})}
-	defer close(dev.gone)
-	for {
-		m, err := ch.Read()
-		if err == nil {
-			err = q.receive(dev, m)
-		}
-		if err != nil {
-			q.mu.Lock()
-			q.lose(dev, err)
-			q.pumpAndUnlock()
-			return err
-		}
-	}
-}
-
-func (q *Queue) receive(dev *device, m wire.Message) error {
-	switch m.Type {
-	case wire.InputsInit, wire.InputsKeyModifiers:
-		r := wire.NewReader(m.Body)
-		lights := r.U16()
-		if r.Err() != nil {
-			return fmt.Errorf("lock lights: %w", r.Err())
-		}
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		dev.lights.reported = lights
-		// Typing waits for the first report, since it depends on Caps Lock.
-		if !dev.greeted && !q.closed {
-			dev.greeted = true
-			q.lose(q.dev, errors.New("the inputs channel was replaced"))
-			q.dev, q.stuck = dev, nil
-			q.wake()
-		}
-	case wire.InputsMotionAck:
-		q.mu.Lock()
-		took, moves := dev.flow.acknowledge(m.At)
-		q.wake()
-		q.mu.Unlock()
-		if moves {
-			q.rtt.Emit(RoundTrip{Took: took, At: m.At})
-		}
-	}
-	return nil
-}
-
 // wake has another goroutine pump, for a caller that must not wait for a write.
 func (q *Queue) wake() {
 	if len(q.tickets)+len(q.ended) > 0 {
 		q.timer.Reset(0)
-	}
-}
-
-// forgetDevice drops the channel. The server then releases its keys, but not its buttons.
-func (q *Queue) forgetDevice() {
-	if q.dev == nil {
-		return
-	}
-	for _, h := range q.dev.held {
-		if h.button != 0 {
-			q.stuck = append(q.stuck, buttonStep(opUp, h.button))
-		}
-	}
-	q.dev = nil
-}
-
-// lose forgets a channel that has failed. The job that was under way fails, and takes its
-// owner's later input with it.
-func (q *Queue) lose(dev *device, err error) {
-	if dev == nil || q.dev != dev {
-		return
-	}
-	q.forgetDevice()
-	if len(q.tickets) > 0 && q.tickets[0].started {
-		owner := q.tickets[0].owner
-		q.drop(err, func(t *Ticket) bool { return t.owner == owner })
 	}
 }
 
@@ -187,16 +112,6 @@ func (q *Queue) retire(t *Ticket) {
 }
 
 func everyJob(*Ticket) bool { return true }
-
-// SetMouseMode records whether the server takes positions (its client mode) or motions.
-func (q *Queue) SetMouseMode(absolute bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.absolute != absolute && q.dev != nil {
-		q.dev.placed = false
-	}
-	q.absolute = absolute
-}
 
 // Suspend fails every job with err, and refuses new ones with it until Resume.
 func (q *Queue) Suspend(err error) {
@@ -280,26 +195,3 @@ func (q *Queue) Last() Sent {
 	defer q.mu.Unlock()
 	return q.last
 }
-
-// Locks is the keyboard's lock lights.
-type Locks struct{ Caps, Num, Scroll bool }
-
-// Locks returns the lock lights, and whether the channel is up to tell them.
-func (q *Queue) Locks() (locks Locks, known bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.dev == nil {
-		return Locks{}, false
-	}
-	on := q.dev.lights.at(time.Now())
-	return Locks{Caps: on&wire.LockCaps != 0, Num: on&wire.LockNum != 0, Scroll: on&wire.LockScroll != 0}, true
-}
-
-// RoundTrip is the time from a fourth pointer message to its acknowledgement.
-type RoundTrip struct {
-	Took time.Duration
-	At   time.Time // when the acknowledgement arrived
-}
-
-// OnRoundTrip calls f for each acknowledgement of pointer messages. f must not block.
-func (q *Queue) OnRoundTrip(f func(RoundTrip)) (stop func()) { return q.rtt.Listen(f) }

@@ -103,3 +103,22 @@ func (c console) target(o *overrides) (*Target, error) {
 	}
 	return t, nil
 }
+
+// open turns a console file's text into its Target. Errors start with from.
+func (o *overrides) open(from fmt.Stringer, text string) (*Target, error) {
+	c, err := parseConsole(text)
+	if err != nil {
+		return nil, fmt.Errorf("%v: %w", from, err)
+	}
+	t, err := c.target(o)
+	if err != nil {
+		return nil, permanent("%v: %w", from, err)
+	}
+	if t, err = o.apply(*t); err != nil {
+		return nil, err
+	}
+	if err := t.check(); err != nil {
+		return nil, fmt.Errorf("%v: %w", from, err)
+	}
+	return t, nil
+}
