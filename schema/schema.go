@@ -108,9 +108,8 @@ func (v *Verb) File() string { return "verbs/" + v.Name + ".json" }
 // File is the event's path in FS, which also locates its data for a validator.
 func (e *Event) File() string { return "events/" + e.Name + ".json" }
 
-// The envelopes, located for a validator.
+// The envelopes of what a server sends, located for a validator.
 const (
-	RequestRef  = "envelope/request.json"
 	ResponseRef = "envelope/response.json"
 	EventRef    = "envelope/event.json"
 )

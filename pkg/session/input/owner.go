@@ -38,7 +38,7 @@ func (o *Owner) Submit(job Job, done func(Sent, error)) (*Ticket, error) {
 	case err != nil:
 	case o.left:
 		err = ErrStopped
-	case len(q.tickets) >= MaxJobs || q.items+job.size() > MaxItems:
+	case len(q.tickets) >= maxJobs || q.items+job.size() > maxItems:
 		err = ErrFull
 	}
 	if err != nil {
@@ -115,7 +115,7 @@ func (o *Owner) ReleaseAll() (*Ticket, error) {
 	q.stop(ErrStopped, func(t *Ticket) bool { return t.job.sweep == sweepNone })
 	// The sweep does the work of the releases that stop has spared.
 	q.drop(ErrStopped, func(t *Ticket) bool { return !t.started && t.job.sweep == sweepNone })
-	if len(q.tickets) >= MaxJobs {
+	if len(q.tickets) >= maxJobs {
 		q.pumpAndUnlock()
 		return nil, ErrFull
 	}

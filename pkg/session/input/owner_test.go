@@ -110,7 +110,7 @@ func TestReleaseAllStopsEveryOwner(t *testing.T) {
 	online(t, func(r *rig) {
 		r.submit(KeyDown(keymap.LeftCtrl), KeyDown(keyB), ButtonDown(Right))
 		typing := r.submit(r.text("aaa", time.Minute))
-		for range MaxJobs - 1 {
+		for range maxJobs - 1 {
 			r.pass(time.Millisecond)
 			r.submit(KeyUp(keyLeft))
 		}

@@ -16,8 +16,8 @@ import (
 
 // The most that may wait in a queue. A character, key event or pointer event is one item.
 const (
-	MaxJobs  = 4096
-	MaxItems = 1 << 18
+	maxJobs  = 4096
+	maxItems = 1 << 18
 )
 
 // closeGrace bounds the time that Close spends on delivering the last keys.
@@ -25,7 +25,7 @@ const closeGrace = time.Second
 
 // Why a job was refused, or did not finish.
 var (
-	ErrFull = fmt.Errorf("the input queue is full: it holds %d requests, or %d characters and events", MaxJobs, MaxItems)
+	ErrFull = fmt.Errorf("the input queue is full: it holds %d requests, or %d characters and events", maxJobs, maxItems)
 	// ErrStopped is for a job that was stopped, or was queued behind one of its owner's that was.
 	ErrStopped = errors.New("the input was stopped before all of it was sent")
 	// ErrRelativePointer is for a position, when the guest has only a mouse.

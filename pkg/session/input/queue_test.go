@@ -26,11 +26,11 @@ func TestInputWaitsForTheChannel(t *testing.T) {
 func TestAFullQueueRefusesAndRecovers(t *testing.T) {
 	for name, fill := range map[string]func(*rig){
 		"jobs": func(r *rig) {
-			for range MaxJobs {
+			for range maxJobs {
 				r.submit(KeyDown(keyA))
 			}
 		},
-		"items": func(r *rig) { r.submit(r.text(strings.Repeat("a", MaxItems), DefaultPace)) },
+		"items": func(r *rig) { r.submit(r.text(strings.Repeat("a", maxItems), DefaultPace)) },
 	} {
 		offline(t, func(r *rig) {
 			fill(r)

@@ -28,7 +28,7 @@ func (t *Ticket) Fill(job Job) {
 	q.mu.Lock()
 	switch {
 	case t.ended:
-	case q.items+job.size() > MaxItems:
+	case q.items+job.size() > maxItems:
 		q.drop(ErrFull, func(other *Ticket) bool { return other == t })
 	default:
 		t.job, t.items = job, job.size()

@@ -38,7 +38,7 @@ type Agent struct {
 	monitors int
 
 	// These belong to the reader, and last as long as one agent.
-	in         Stream
+	in         stream
 	midway     bool // no message has begun yet, so a chunk may be the end of an earlier one
 	complaints int
 
@@ -110,7 +110,7 @@ func (a *Agent) Arrive(tokens *uint32) {
 func (a *Agent) Leave() { a.setPeer(nil, func() {}) }
 
 func (a *Agent) setPeer(p *peer, also func()) {
-	a.in, a.midway, a.complaints = Stream{}, p != nil, 0
+	a.in, a.midway, a.complaints = stream{}, p != nil, 0
 	var changed bool
 	a.change(func() {
 		changed, a.peer = (a.peer == nil) != (p == nil), p
@@ -143,7 +143,7 @@ func (a *Agent) Receive(chunk []byte) error {
 	if a.midway = a.midway && !startsMessage(chunk); a.midway {
 		return nil
 	}
-	return a.in.Feed(chunk, func(m Message) {
+	return a.in.feed(chunk, func(m assembled) {
 		var copied *int
 		var err error
 		a.change(func() {
@@ -161,7 +161,7 @@ func (a *Agent) Receive(chunk []byte) error {
 	})
 }
 
-func (a *Agent) handle(m Message) (copied *int, err error) {
+func (a *Agent) handle(m assembled) (copied *int, err error) {
 	r := wire.NewReader(m.Body)
 	switch m.Type {
 	case wire.AgentAnnounce:

@@ -23,7 +23,7 @@ type rig struct {
 	logged bytes.Buffer
 	copies []int
 	chunks int
-	stream Stream
+	stream stream
 	sent   []string
 }
 
@@ -44,7 +44,7 @@ func (r *rig) Send(kind uint16, body []byte) error {
 		return nil
 	}
 	r.chunks++
-	err := r.stream.Feed(body, func(m Message) { r.sent = append(r.sent, show(m.Type, m.Body)) })
+	err := r.stream.feed(body, func(m assembled) { r.sent = append(r.sent, show(m.Type, m.Body)) })
 	if err != nil || len(body) > wire.AgentChunkSize {
 		r.t.Errorf("a chunk of %d bytes: %v", len(body), err)
 	}

@@ -10,24 +10,24 @@ import (
 // format, and the NUL that some agents end it with.
 const maxMessage = MaxClipboard + 9
 
-// Message is one whole agent message.
-type Message struct {
+// assembled is one whole agent message.
+type assembled struct {
 	Type uint32
 	Size int    // as sent
 	Body []byte // shorter than Size, and only the start, if that is past the limit
 }
 
-// Stream joins the bodies of AGENT_DATA messages into agent messages, at either end.
+// stream joins the bodies of AGENT_DATA messages into agent messages.
 // The zero value is ready for use.
-type Stream struct {
+type stream struct {
 	header  []byte
-	current Message
+	current assembled
 	missing int
 }
 
-// Feed takes the next chunk, and calls deliver with each message that it completes.
+// feed takes the next chunk, and calls deliver with each message that it completes.
 // After an error the stream cannot be followed any further.
-func (s *Stream) Feed(chunk []byte, deliver func(Message)) error {
+func (s *stream) feed(chunk []byte, deliver func(assembled)) error {
 	for len(chunk) > 0 {
 		if need := wire.AgentHeaderSize - len(s.header); need > 0 {
 			n := min(need, len(chunk))
@@ -44,7 +44,7 @@ func (s *Stream) Feed(chunk []byte, deliver func(Message)) error {
 		chunk = chunk[n:]
 		if s.missing -= n; s.missing == 0 {
 			m := s.current
-			s.header, s.current = s.header[:0], Message{}
+			s.header, s.current = s.header[:0], assembled{}
 			deliver(m)
 		}
 	}
@@ -56,18 +56,18 @@ func startsMessage(chunk []byte) bool {
 	return len(chunk) >= wire.AgentHeaderSize && wire.NewReader(chunk).U32() == wire.AgentProtocol
 }
 
-func (s *Stream) begin() error {
+func (s *stream) begin() error {
 	r := wire.NewReader(s.header)
 	protocol, kind, _, size := r.U32(), r.U32(), r.U64(), int(r.U32())
 	if protocol != wire.AgentProtocol {
 		return wire.Malformed("agent protocol %d", protocol)
 	}
-	s.current, s.missing = Message{Type: kind, Size: size}, size
+	s.current, s.missing = assembled{Type: kind, Size: size}, size
 	return nil
 }
 
 // keep adds to the body. Its room doubles with what has come, whatever size was promised.
-func (s *Stream) keep(p []byte) {
+func (s *stream) keep(p []byte) {
 	m := &s.current
 	if m.Size > maxMessage {
 		p = p[:min(len(p), wire.AgentChunkSize-len(m.Body))]

@@ -13,14 +13,13 @@ const (
 // The agent's messages. With AgentCapSelection, each clipboard message starts with a
 // selection u8 and three bytes of padding.
 const (
-	AgentMonitorsConfig   uint32 = 2  // count u32, flags u32, then height, width, depth, x, y for each
-	AgentReply            uint32 = 3  // type u32, result u32 (1 is success)
-	AgentClipboard        uint32 = 4  // format u32, data
-	AgentAnnounce         uint32 = 6  // request u32, capabilities
-	AgentClipboardGrab    uint32 = 7  // formats u32
-	AgentClipboardRequest uint32 = 8  // format u32
-	AgentClipboardRelease uint32 = 9  // nothing more
-	AgentMaxClipboard     uint32 = 14 // bytes i32
+	AgentMonitorsConfig   uint32 = 2 // count u32, flags u32, then height, width, depth, x, y for each
+	AgentReply            uint32 = 3 // type u32, result u32 (1 is success)
+	AgentClipboard        uint32 = 4 // format u32, data
+	AgentAnnounce         uint32 = 6 // request u32, capabilities
+	AgentClipboardGrab    uint32 = 7 // formats u32
+	AgentClipboardRequest uint32 = 8 // format u32
+	AgentClipboardRelease uint32 = 9 // nothing more
 )
 
 // The agent's capabilities.
@@ -30,8 +29,6 @@ const (
 	AgentCapReply             uint = 2
 	AgentCapClipboardByDemand uint = 5
 	AgentCapSelection         uint = 6
-	AgentCapLineEndCRLF       uint = 9
-	AgentCapMaxClipboard      uint = 10
 )
 
 // The clipboard formats that we use.

@@ -54,7 +54,6 @@ const (
 const (
 	DisplayCapSizedStream     = 0
 	DisplayCapMonitorsConfig  = 1
-	DisplayCapA8Surface       = 3
 	DisplayCapStreamReport    = 4
 	DisplayCapLZ4             = 5
 	DisplayCapPrefCompression = 6
