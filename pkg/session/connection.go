@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spicectl/spicectl/pkg/internal/notify"
 	"github.com/spicectl/spicectl/pkg/session/internal/display"
 	"github.com/spicectl/spicectl/pkg/session/internal/link"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
@@ -144,7 +145,7 @@ func (c *connection) startAll(ids []wire.ChannelID) {
 	}
 	// Not before now, so that a console file is still there for another try if a channel is refused.
 	c.source.Accepted()
-	if !isClosed(c.ready) {
+	if !notify.Closed(c.ready) {
 		close(c.ready)
 	}
 }

@@ -133,9 +133,9 @@ func (s *Session) Ready(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	switch {
-	case isClosed(s.ready):
+	case notify.Closed(s.ready):
 		return nil
-	case isClosed(s.done):
+	case notify.Closed(s.done):
 		return cmp.Or(s.err, s.ending)
 	}
 	return context.Cause(ctx)
@@ -147,7 +147,7 @@ func (s *Session) Done() <-chan struct{} { return s.done }
 // Err returns the failure that ended the session. It is nil while the session lasts, and after
 // an orderly end: Close, the server closing a working connection, a migration or another viewer.
 func (s *Session) Err() error {
-	if !isClosed(s.done) {
+	if !notify.Closed(s.done) {
 		return nil
 	}
 	return s.err
@@ -174,13 +174,4 @@ func (s *Session) RoundTrip(ctx context.Context) (time.Duration, error) {
 		return 0, down
 	}
 	return conn.roundTrip(ctx)
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

@@ -2,7 +2,6 @@ package driver
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
@@ -10,9 +9,7 @@ import (
 )
 
 func (c *client) WatchDigestUpdated(emit func(control.DigestUpdatedEvent)) func() {
-	ctx, cancel := context.WithCancel(context.Background())
-	var watching sync.WaitGroup
-	watching.Go(func() {
+	return background(func(ctx context.Context) {
 		digest.Watch(ctx, c.session.Screen(), func(d digest.Digest) {
 			event := control.DigestUpdatedEvent{FrameCounter: d.Frame, FramebufferHash: d.Hash, WallclockUs: wallclock(time.Now())}
 			for _, e := range d.Events {
@@ -21,10 +18,6 @@ func (c *client) WatchDigestUpdated(emit func(control.DigestUpdatedEvent)) func(
 			emit(event)
 		})
 	})
-	return func() {
-		cancel()
-		watching.Wait()
-	}
 }
 
 func digestRecord(e digest.Event) (r control.DigestRecord) {

@@ -72,6 +72,22 @@ func (c *client) Leave() {
 	c.pastes.Wait()
 }
 
-func wallclock(t time.Time) uint64 { return uint64(t.UnixMicro()) }
+func await(ctx context.Context, c <-chan struct{}) error {
+	select {
+	case <-c:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
 
-func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+// background runs f on a goroutine of its own. stop ends its context, and waits for it.
+func background(f func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { f(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}

@@ -3,11 +3,11 @@ package driver
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
 	"github.com/spicectl/spicectl/pkg/control/dispatch"
 	"github.com/spicectl/spicectl/pkg/internal/keymap"
+	"github.com/spicectl/spicectl/pkg/internal/notify"
 	"github.com/spicectl/spicectl/pkg/session/input"
 )
 
@@ -32,7 +32,7 @@ func (c *client) Press(ctx context.Context, p control.PressParams) (control.Pres
 	if err != nil {
 		return control.PressResult{}, err
 	}
-	sent, err := c.send(ctx, input.Chords(chords, time.Duration(p.GetHoldMs())*time.Millisecond))
+	sent, err := c.send(ctx, input.Chords(chords, fromMs(p.GetHoldMs())))
 	return control.PressResult{Frame: sent.Frame}, err
 }
 
@@ -96,9 +96,7 @@ func (c *client) send(ctx context.Context, job input.Job) (input.Sent, error) {
 }
 
 func (c *client) awaitSent(ctx context.Context, ticket *input.Ticket) (input.Sent, error) {
-	select {
-	case <-ticket.Done(): // a lone key has gone already, and needs no change of goroutine
-	default:
+	if !notify.Closed(ticket.Done()) { // a lone key has gone already, and needs no change of goroutine
 		dispatch.CallOf(ctx).Detach()
 	}
 	sent, err := outcome(ctx, ticket)

@@ -2,16 +2,13 @@ package driver
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
 )
 
 func (c *client) WatchLatency(emit func(control.LatencyEvent)) func() {
-	ctx, cancel := context.WithCancel(context.Background())
-	var probing sync.WaitGroup
-	probing.Go(func() {
+	return background(func(ctx context.Context) {
 		if c.session.Ready(ctx) != nil {
 			return
 		}
@@ -26,8 +23,4 @@ func (c *client) WatchLatency(emit func(control.LatencyEvent)) func() {
 			}
 		}
 	})
-	return func() {
-		cancel()
-		probing.Wait()
-	}
 }

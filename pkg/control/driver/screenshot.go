@@ -7,6 +7,7 @@ import (
 
 	"github.com/spicectl/spicectl/pkg/control"
 	"github.com/spicectl/spicectl/pkg/control/dispatch"
+	"github.com/spicectl/spicectl/pkg/internal/notify"
 	"github.com/spicectl/spicectl/pkg/session/screen"
 )
 
@@ -52,7 +53,7 @@ func (c *client) picture(ctx context.Context, id screen.ID, o screen.CaptureOpti
 		}
 	}
 	call.AfterReply(release)
-	if sent != nil && !isClosed(sent) {
+	if sent != nil && !notify.Closed(sent) {
 		if err := c.waits.admit(ctx, 0, release); err != nil {
 			return nil, err
 		}
@@ -88,7 +89,7 @@ func (c *client) WatchSurfaceDrawn(emit func(control.SurfaceDrawnEvent)) func() 
 	return c.session.Screen().OnDraw(func(d screen.Draw) {
 		emit(control.SurfaceDrawnEvent{
 			DisplayChannelID: d.ID.Channel, SurfaceID: d.ID.Surface,
-			ProducedAtSecs: max(0, d.At.Sub(c.started).Seconds()), WallclockUs: wallclock(d.At),
+			ProducedAtSecs: c.uptime(d.At), WallclockUs: wallclock(d.At),
 			Rect: []int{d.Area.Min.X, d.Area.Min.Y, d.Area.Max.X, d.Area.Max.Y},
 		})
 	})

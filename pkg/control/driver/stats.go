@@ -33,11 +33,10 @@ func (d *Driver) videoStreams(streams []session.StreamStats) []control.VideoStre
 		out[i] = control.VideoStream{
 			StreamID: s.ID, SurfaceID: s.Surface, Codec: mjpegName, CodecType: mjpegNumber, Width: s.Width, Height: s.Height,
 			FramesReceived: s.Frames, FramesDecodedOk: s.Frames - s.FailedFrames, FramesDecodeFailed: s.FailedFrames,
-			// A session starts a moment before its driver.
-			CreatedAtSecs: max(s.Created.Sub(d.started).Seconds(), 0),
+			CreatedAtSecs: d.uptime(s.Created),
 		}
 		if !s.Destroyed.IsZero() {
-			out[i].DestroyedAtSecs = new(max(s.Destroyed.Sub(d.started).Seconds(), 0))
+			out[i].DestroyedAtSecs = new(d.uptime(s.Destroyed))
 		}
 	}
 	return out

@@ -3,13 +3,12 @@ package driver
 import (
 	"cmp"
 	"context"
-	"image"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
 	"github.com/spicectl/spicectl/pkg/control/dispatch"
+	"github.com/spicectl/spicectl/pkg/internal/notify"
 	"github.com/spicectl/spicectl/pkg/internal/search"
 	"github.com/spicectl/spicectl/pkg/session/input"
 	"github.com/spicectl/spicectl/pkg/session/screen"
@@ -71,7 +70,7 @@ func (c *client) beginWait(ctx context.Context, since *uint64, pixels int) (star
 	if c.owner.Used() {
 		answered = c.answered.Load()
 	}
-	if !isClosed(sent) {
+	if !notify.Closed(sent) {
 		call.Detach()
 		if err := await(ctx, sent); err != nil {
 			return start{}, err
@@ -179,38 +178,4 @@ func watch(channel uint8, region *control.Region, ignore []control.Region, timeo
 		w.Ignore = append(w.Ignore, fromRegion(&r))
 	}
 	return w
-}
-
-func fromRegion(r *control.Region) image.Rectangle {
-	if r == nil {
-		return image.Rectangle{}
-	}
-	return image.Rect(r.X, r.Y, r.X+r.Width, r.Y+r.Height)
-}
-
-func toRegion(r image.Rectangle) *control.Region {
-	if r.Empty() {
-		return nil
-	}
-	return &control.Region{X: r.Min.X, Y: r.Min.Y, Width: r.Dx(), Height: r.Dy()}
-}
-
-func fromMs(ms int) time.Duration { return time.Duration(ms) * time.Millisecond }
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
-func await(ctx context.Context, c <-chan struct{}) error {
-	select {
-	case <-c:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -34,3 +34,13 @@ func (t *Topic[T]) Emit(v T) {
 		(*f)(v)
 	}
 }
+
+// Closed reports, without waiting, whether a channel that is never sent on has been closed.
+func Closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/internal/keymap"
+	"github.com/spicectl/spicectl/pkg/internal/notify"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
@@ -44,18 +45,9 @@ func TestAFullQueueRefusesAndRecovers(t *testing.T) {
 	}
 }
 
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
 func TestABarrierWaitsForEarlierInputOnly(t *testing.T) {
 	online(t, func(r *rig) {
-		if !isClosed(r.q.Barrier()) {
+		if !notify.Closed(r.q.Barrier()) {
 			r.Error("the barrier of an empty queue is shut")
 		}
 		r.submit(r.text("aa", time.Second))
@@ -63,10 +55,10 @@ func TestABarrierWaitsForEarlierInputOnly(t *testing.T) {
 		barrier := r.q.Barrier()
 		_ = r.cancel(dropped)
 		r.submit(r.text("bb", time.Minute))
-		if r.pass(999 * time.Millisecond); isClosed(barrier) {
+		if r.pass(999 * time.Millisecond); notify.Closed(barrier) {
 			r.Error("passed during earlier typing")
 		}
-		if r.pass(time.Millisecond); !isClosed(barrier) {
+		if r.pass(time.Millisecond); !notify.Closed(barrier) {
 			r.Error("held up by later typing")
 		}
 	})
