@@ -22,6 +22,10 @@ func (c *channel) image(m *wire.ImageRef, format canvas.Format, slot *pixel.Imag
 		return s.Image, false, nil
 	case wire.ImageFromCache, wire.ImageFromCacheLossless:
 		e, err := c.shared.get(m.ID, m.Kind == wire.ImageFromCacheLossless)
+		if err == nil && e.image == nil {
+			e.image = slot
+			*slot, err = c.decoder.LZ4(e.lz4, e.width, e.height)
+		}
 		return e.image, e.opaque, err
 	}
 	palette, err := c.palette(&m.Palette, format)

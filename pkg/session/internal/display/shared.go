@@ -1,6 +1,7 @@
 package display
 
 import (
+	"bytes"
 	"sync"
 	"time"
 
@@ -17,7 +18,12 @@ const entryCost = 160
 
 // entry is a picture in the pixmap cache. Its pixels are never written.
 type entry struct {
-	image               *pixel.Image
+	image *pixel.Image
+	// Xspice has nearly every image kept and asks for few again. So LZ4, which is quick to
+	// decode, is kept as it came, in place of image.
+	lz4           []byte
+	width, height int
+
 	opaque, lossy, mask bool
 	// holds exceeds one when a channel adds an image again before another has read of its removal.
 	holds int
@@ -98,12 +104,12 @@ func (s *shared) get(id uint64, lossless bool) (entry, error) {
 	var e entry
 	found := s.await(func() bool {
 		e = s.pixmaps[id]
-		return e.image != nil && (!lossless || !e.lossy)
+		return e.holds > 0 && (!lossless || !e.lossy)
 	})
 	switch {
 	case found:
 		return e, nil
-	case e.image != nil:
+	case e.holds > 0:
 		return e, wire.Malformed("image %#x is in the cache only in a lossy form", id)
 	}
 	return e, wire.Malformed("image %#x is not in the cache", id)
@@ -114,12 +120,17 @@ func (s *shared) keep(m *wire.ImageRef, e entry) (err error) {
 	if m.Flags&(wire.ImageCacheMe|wire.ImageReplaceMe) == 0 {
 		return nil
 	}
-	if err := s.budget.Take(entryCost); err != nil {
+	if m.Kind == wire.ImageLZ4 {
+		e.image, e.lz4, e.width, e.height = nil, m.Data, m.Width, m.Height
+	}
+	if err := s.budget.Take(entryCost + len(e.lz4)); err != nil {
 		return err
 	}
-	if e.image, err = s.budget.Clone(e.image); err != nil {
-		s.budget.Give(entryCost)
-		return err
+	if e.lz4 = bytes.Clone(e.lz4); e.image != nil {
+		if e.image, err = s.budget.Clone(e.image); err != nil {
+			s.budget.Give(entryCost)
+			return err
+		}
 	}
 	s.update(func() {
 		if e.holds = s.pixmaps[m.ID].holds; m.Flags&wire.ImageCacheMe != 0 || e.holds == 0 {
@@ -134,8 +145,10 @@ func (s *shared) keep(m *wire.ImageRef, e entry) (err error) {
 func (s *shared) drop(id uint64) {
 	if e, ok := s.pixmaps[id]; ok {
 		delete(s.pixmaps, id)
-		s.budget.Free(e.image)
-		s.budget.Give(entryCost)
+		s.budget.Give(entryCost + len(e.lz4))
+		if e.image != nil {
+			s.budget.Free(e.image)
+		}
 	}
 }
 
