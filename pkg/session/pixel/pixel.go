@@ -17,6 +17,8 @@ type Image struct {
 	// Alpha says that the top byte is premultiplied alpha. Otherwise the picture is
 	// opaque, the top byte is arbitrary, and every reader must ignore it.
 	Alpha bool
+
+	roll *roll
 }
 
 // RGB masks the colour of a word.

@@ -37,13 +37,14 @@ type look struct {
 }
 
 func lookAt(img *pixel.Image, box image.Rectangle) look {
-	part := img.Crop(box)
-	first, differing, hash := part.Pix[0]&pixel.RGB, uint32(0), uint64(0)
-	for y := range part.Height {
-		for _, p := range part.Row(y) {
+	img.Align(box)
+	first, differing, hash := img.Span(box.Min.X, box.Min.Y, 1)[0]&pixel.RGB, uint32(0), uint64(0)
+	for y := box.Min.Y; y < box.Max.Y; y++ {
+		row := img.Span(box.Min.X, y, box.Dx())
+		for _, p := range row {
 			differing |= p&pixel.RGB ^ first
 		}
-		hash = hashRow(hash, part.Row(y))
+		hash = hashRow(hash, row)
 	}
 	if differing == 0 {
 		hash = uint64(first)

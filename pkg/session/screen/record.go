@@ -42,8 +42,9 @@ func newRecord(img *pixel.Image) record {
 }
 
 func (r *record) markRows(box image.Rectangle, frame uint64) {
-	for y := box.Min.Y; y < box.Max.Y; y++ {
-		r.rows[y] = frame
+	rows := r.rows[box.Min.Y:box.Max.Y]
+	for i := range rows {
+		rows[i] = frame
 	}
 }
 
@@ -77,8 +78,14 @@ func (r *record) fold(c change) {
 		r.tiles = make([]uint64, r.numTiles())
 	}
 	r.folded = c.frame
-	for i := range r.tilesOf(c.box) {
-		r.tiles[i] = c.frame
+	// A scroll covers thousands of tiles, so one row of them is written and the rest are copies.
+	left, top := c.box.Min.X/tileSize, c.box.Min.Y/tileSize
+	first := r.tiles[top*r.across:][left : (c.box.Max.X-1)/tileSize+1]
+	for i := range first {
+		first[i] = c.frame
+	}
+	for y := top + 1; y*tileSize < c.box.Max.Y; y++ {
+		copy(r.tiles[y*r.across+left:], first)
 	}
 }
 

@@ -6,6 +6,7 @@ package screen
 import (
 	"errors"
 	"image"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -95,7 +96,9 @@ func (s *Screen) draw(id ID, area image.Rectangle, at time.Time, paint func() im
 	}
 	area = area.Intersect(f.img.Bounds())
 	d := Draw{ID: id, Primary: f.primary, Area: area, At: at}
-	f.preserve(area)
+	if f.preserve(area) || slices.ContainsFunc(s.watchers, func(w *watcher) bool { return w.surface == f }) {
+		f.img.Unroll() // or this draw could roll the picture under those who are reading it
+	}
 	d.Changed = paint().Intersect(area)
 	d.Frame = s.frame.Add(1)
 	if !d.Changed.Empty() {

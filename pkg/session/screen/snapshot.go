@@ -50,8 +50,9 @@ func (p *snapshot) band(i int) image.Rectangle {
 	return r
 }
 
-// preserve saves what open snapshots still need of an area that is about to be drawn on.
-func (f *surface) preserve(area image.Rectangle) {
+// preserve saves what open snapshots still need of an area that is about to be drawn on, and
+// reports whether any is open.
+func (f *surface) preserve(area image.Rectangle) bool {
 	f.readersMu.Lock()
 	defer f.readersMu.Unlock()
 	for _, p := range f.readers {
@@ -68,6 +69,14 @@ func (f *surface) preserve(area image.Rectangle) {
 			b.Unlock()
 		}
 	}
+	return len(f.readers) > 0
+}
+
+// unroll readies the pixels for a reader, who must hold the screen.
+func (f *surface) unroll() {
+	f.readersMu.Lock()
+	defer f.readersMu.Unlock()
+	f.img.Unroll()
 }
 
 // read lends band i to use.

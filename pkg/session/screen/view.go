@@ -37,7 +37,10 @@ func (s *Screen) Pending(id ID) bool {
 func (s *Screen) hold(ctx context.Context, id ID, f func(*surface)) error {
 	limit := time.Now().Add(readerWait)
 	for {
-		shifted, until, err := s.tryHold(id, limit, f)
+		shifted, until, err := s.tryHold(id, limit, func(found *surface) {
+			found.unroll()
+			f(found)
+		})
 		if shifted == nil {
 			return err
 		}

@@ -118,6 +118,7 @@ func (w *watcher) follow() (fresh bool) {
 		w.absent = fmt.Sprintf("display %d has no picture", w.Channel)
 		return false
 	}
+	f.unroll()
 	area := f.img.Bounds()
 	if !w.Region.Empty() {
 		area = area.Intersect(w.Region)

@@ -1,7 +1,7 @@
 package canvas
 
 // Most of a terminal is blank, and scrolling it moves blank over blank. So a surface remembers,
-// for each row, one run of pixels that were filled with a colour and not drawn on since. Runs
+// for each row, one run of pixels that were filled with one colour, or found to have it, and not drawn on since. Runs
 // move with the pixels, and where one lands on another there is nothing to compare or to copy.
 
 // shortestRun is the fewest pixels that are worth remembering.
@@ -32,6 +32,19 @@ func (r run) shared(other run) run {
 	return r.within(span{int(other.x0), int(other.x1)}, 0)
 }
 
+// lastRun finds the run that ends row, which starts at column x. Some servers send blanks as images.
+func lastRun(x int, row []uint32) run {
+	last := len(row) - 1
+	return run{int16(x + lastChange(row[:last], row[1:], ^uint32(0))), int16(x + len(row)), row[last]}
+}
+
+func (s *Surface) allBlanks() []run {
+	if s.blanks == nil {
+		s.blanks = make([]run, s.Height)
+	}
+	return s.blanks
+}
+
 func (s *Surface) blankOf(y int) run {
 	if s.blanks == nil {
 		return run{}
@@ -45,10 +58,7 @@ func (s *Surface) noteBlank(y int, written span, blank run) {
 	old := s.blankOf(y)
 	switch {
 	case blank.width() >= shortestRun:
-		if s.blanks == nil {
-			s.blanks = make([]run, s.Height)
-		}
-		s.blanks[y] = blank
+		s.allBlanks()[y] = blank
 	case old.within(written, 0).width() > 0 && old.shared(blank).width() < written.x1-written.x0:
 		left, right := old.within(span{0, written.x0}, 0), old.within(span{written.x1, s.Width}, 0)
 		if s.blanks[y] = left; right.width() > left.width() {

@@ -81,6 +81,7 @@ func (p *Painter) Paint(dst *Surface, op *Op) image.Rectangle {
 	if dst.Alpha {
 		p.seen |= opaque
 	}
+	dst.Align(area)
 	switch {
 	case !op.plainCopy(dst):
 		p.pipe(area)
@@ -161,6 +162,11 @@ func (p *Painter) prepare(width int) {
 		op.Source.depth = p.dst.Format
 	}
 
+	for _, input := range [...]*pixel.Image{op.Source.Image, op.Mask.Image, op.Brush.Pattern} {
+		if input != nil {
+			input.Unroll()
+		}
+	}
 	var before *pixel.Image
 	detach := func(input **pixel.Image) {
 		if *input != p.dst.Image {
@@ -221,7 +227,7 @@ func (p *Painter) span(y int, s span, src []uint32) {
 // combine works out the new pixels from x onwards in row y, and stores them.
 func (p *Painter) combine(x, y int, src, brush []uint32, coverage []uint8) {
 	op, format := &p.op, p.dst.Format
-	old, out := p.dst.Row(y)[x:][:len(src)], p.out[:len(src)]
+	old, out := p.dst.Span(x, y, len(src)), p.out[:len(src)]
 	result, blank := out, run{}
 	switch {
 	case op.Mode == Over:

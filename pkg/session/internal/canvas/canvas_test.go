@@ -146,6 +146,55 @@ func (d dice) terminalOp(dst *Surface) Op {
 	return op
 }
 
+// rollingOp scrolls one window, or draws in or near it.
+func (d dice) rollingOp(dst *Surface, window image.Rectangle) Op {
+	if d.yes() {
+		by := image.Pt(0, d.IntN(9)-4)
+		box := window.Intersect(window.Sub(by))
+		return Op{Box: box, Rop: RopSource, Source: Source{Image: dst.Image, Area: box.Add(by)}}
+	}
+	op := d.terminalOp(dst)
+	if d.yes() {
+		op = d.op(dst)
+	}
+	if d.IntN(8) > 0 {
+		op.Box = op.Box.Intersect(window)
+	}
+	return op
+}
+
+func TestRollsEqualThePlainTwin(t *testing.T) {
+	var p Painter
+	rolled := 0
+	for seed := range uint64(150) {
+		d := dice{rand.New(rand.NewPCG(seed, 1))}
+		twin := &Surface{Image: d.picture(XRGB), Format: XRGB}
+		dst, window := &Surface{Image: clone(twin.Image), Format: XRGB}, twin.Bounds().Inset(d.IntN(3))
+		for range 30 {
+			op := d.rollingOp(dst, window)
+			box := p.Paint(dst, &op)
+			for _, input := range []**pixel.Image{&op.Source.Image, &op.Mask.Image, &op.Brush.Pattern} {
+				if *input == dst.Image {
+					*input = twin.Image
+				}
+			}
+			var want image.Rectangle
+			if twin.Image, want = plainPaint(twin, op); box != want {
+				t.Fatalf("seed %d: changed %v, want %v\n%+v", seed, box, want, op)
+			}
+			if !slices.Equal(dst.Pix, twin.Pix) {
+				rolled++
+			}
+		}
+		if dst.Unroll(); !slices.Equal(dst.Pix, twin.Pix) {
+			t.Fatalf("seed %d: the pixels differ", seed)
+		}
+	}
+	if rolled < 500 {
+		t.Errorf("only %d commands left a surface rolled", rolled)
+	}
+}
+
 func checkPaint(t *testing.T, p *Painter, seed uint64) {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	format := []Format{XRGB, XRGB, XRGB, ARGB, RGB555, RGB565, A8, A1}[d.IntN(8)]
@@ -157,7 +206,8 @@ func checkPaint(t *testing.T, p *Painter, seed uint64) {
 			op = d.terminalOp(dst)
 		}
 		want, wantBox := plainPaint(dst, op)
-		if box := p.Paint(dst, &op); box != wantBox || !slices.Equal(dst.Pix, want.Pix) {
+		box := p.Paint(dst, &op)
+		if dst.Unroll(); box != wantBox || !slices.Equal(dst.Pix, want.Pix) {
 			t.Fatalf("seed %d: changed %v, want %v; same pixels: %t\n%+v", seed, box, wantBox, slices.Equal(dst.Pix, want.Pix), op)
 		}
 	}

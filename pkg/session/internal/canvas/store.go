@@ -11,16 +11,25 @@ import (
 func (p *Painter) blit(area image.Rectangle) {
 	src, dst, shift := p.op.Source.Image, p.dst, p.shift
 	x, width, height := area.Min.X, area.Dx(), area.Dy()
+	if area.Empty() {
+		return
+	}
+	rolls := src == dst.Image && shift.X == 0 && dst.Rolls(area.Union(area.Add(shift)), shift.Y)
+	src.Align(area.Add(shift))
 	y, step := area.Min.Y, 1
 	if src == dst.Image && shift.Y < 0 {
 		y, step = area.Max.Y-1, -1
 	}
-	source := func(y int) []uint32 { return src.Pix[(y+shift.Y)*src.Stride+x+shift.X:][:width] }
+	source := func(y int) []uint32 { return src.Span(x+shift.X, y+shift.Y, width) }
 	// A change near the far end lets the rows before it be copied with less comparing.
 	for back := 1; back < height; back *= 2 {
-		if far := y + step*(height-back); p.findChange(x, far, dst.Row(far)[x:][:width], source(far)) {
+		if far := y + step*(height-back); p.findChange(x, far, dst.Span(x, far, width), source(far)) {
 			break
 		}
+	}
+	if rolls {
+		p.roll(area, y, step)
+		return
 	}
 	for range height {
 		var blank run
@@ -35,7 +44,7 @@ func (p *Painter) blit(area image.Rectangle) {
 // store copies row over the surface from x, y. blank is a part of row that is known to be of
 // one colour, or empty. Where the surface is known to have that colour too, no pixel is touched.
 func (p *Painter) store(x, y int, row []uint32, blank run) {
-	old := p.dst.Row(y)[x:][:len(row)]
+	old := p.dst.Span(x, y, len(row))
 	if skip := p.dst.blankOf(y).shared(blank); skip.width() > 0 {
 		from, to := int(skip.x0)-x, int(skip.x1)-x
 		if from > 0 {
@@ -53,14 +62,18 @@ func (p *Painter) store(x, y int, row []uint32, blank run) {
 // overwrite makes old, which starts at x, y, equal to row, and widens the box of what changed.
 // The spare byte of an opaque surface is stored, since a later blend may read it, but is no change.
 func (p *Painter) overwrite(x, y int, old, row []uint32) {
+	copy(old, row[:p.compare(x, y, old, row)])
+}
+
+// compare widens the box by what differs, and returns the length after which no word does.
+func (p *Painter) compare(x, y int, old, row []uint32) int {
 	box := &p.changed
 	if y < box.Min.Y || y >= box.Max.Y {
 		if same(old, row) {
-			return
+			return 0
 		}
 		if !p.findChange(x, y, old, row) {
-			copy(old, row)
-			return
+			return len(row)
 		}
 	}
 	// The box spans this row now, so only the columns to either side of it need a look.
@@ -71,12 +84,13 @@ func (p *Painter) overwrite(x, y int, old, row []uint32) {
 	}
 	if n := max(box.Max.X-x, 0); n < len(row) {
 		if same(old[n:], row[n:]) {
-			row = row[:n]
-		} else if i := lastChange(old[n:], row[n:], p.seen); i > 0 {
+			return n
+		}
+		if i := lastChange(old[n:], row[n:], p.seen); i > 0 {
 			box.Max.X = x + n + i
 		}
 	}
-	copy(old, row)
+	return len(row)
 }
 
 // findChange takes the first pixel that would change into the box, if there is one.
@@ -135,16 +149,17 @@ func (p *Painter) PaintBoth(dst *Surface, back, front *Op) image.Rectangle {
 		return p.Paint(dst, front)
 	}
 	area = area.Union(front.reach(dst))
-	view := dst.Crop(area)
+	dst.Align(area)
+	x, width := area.Min.X, area.Dx()
 	p.before = p.before[:0]
-	for y := range view.Height {
-		p.before = append(p.before, view.Row(y)...)
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		p.before = append(p.before, dst.Span(x, y, width)...)
 	}
 	p.Paint(dst, back)
 	p.Paint(dst, front)
 	p.dst, p.changed = dst, image.Rectangle{}
-	for y := range view.Height {
-		p.overwrite(area.Min.X, area.Min.Y+y, p.before[y*view.Width:][:view.Width], view.Row(y))
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		p.compare(x, y, p.before[(y-area.Min.Y)*width:][:width], dst.Span(x, y, width))
 	}
 	p.dst = nil
 	return p.changed
