@@ -935,7 +935,8 @@ type WaitChangeParams struct {
 	Region *Region `json:"region,omitzero"`
 
 	// Count the changes after this frame. Without it, those since just before the
-	// last input, or from now if a wait has ended since that input.
+	// last input, or from now if that input has had its wait: any wait of the client
+	// that sent it, or a later one without `since`.
 	Since *uint64 `json:"since,omitzero"`
 
 	// How long to wait, in milliseconds, from when earlier input has been sent.
@@ -1007,7 +1008,8 @@ type WaitStillParams struct {
 	Region *Region `json:"region,omitzero"`
 
 	// Count the changes after this frame. Without it, those since just before the
-	// last input, or from now if a wait has ended since that input.
+	// last input, or from now if that input has had its wait: any wait of the client
+	// that sent it, or a later one without `since`.
 	Since *uint64 `json:"since,omitzero"`
 
 	// How long to wait, in milliseconds, from when earlier input has been sent.

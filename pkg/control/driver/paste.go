@@ -41,7 +41,7 @@ func (c *client) Paste(ctx context.Context, p control.PasteParams) error {
 	if err != nil {
 		return err
 	}
-	call.OnGiveUp(func() { _, _ = ticket.Wait(ctx) }) // with ctx over, that stops it at once
+	call.OnGiveUp(func() { _, _ = outcome(ctx, ticket) }) // with ctx over, that stops it at once
 	// The event follows the reply, and the events of earlier pastes.
 	replied, earlier, ended := make(chan struct{}), c.lastPaste, make(chan struct{})
 	c.lastPaste = ended

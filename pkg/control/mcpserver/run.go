@@ -69,20 +69,19 @@ func (s *server) run(ctx context.Context, client *control.Client, t tool, argume
 	if shown != nil && params["channel_id"] == nil {
 		display = shown.display // keys have no display of their own
 	}
-	settled, err := s.settle(ctx, client, display, result["frame"])
+	settled, err := s.settle(ctx, client, display)
 	if err != nil { // not an error of the call, or the model would repeat the action
 		return append(content, text("The action was done, but there is no screenshot. %s", s.explain(err))), nil
 	}
 	return append(content, settled...), nil
 }
 
-// settle waits for the guest's reaction to an action, and shows the screen. since is the
-// action's frame, or nil if it gave none.
-func (s *server) settle(ctx context.Context, client *control.Client, display uint8, since any) ([]mcp.Content, error) {
+// settle waits for the guest's reaction to an action, and shows the screen.
+func (s *server) settle(ctx context.Context, client *control.Client, display uint8) ([]mcp.Content, error) {
 	var still struct {
 		Changed bool `json:"changed"`
 	}
-	err := client.Call(ctx, "wait_still", map[string]any{"timeout_ms": settleLimitMs, "channel_id": display, "since": since}, &still)
+	err := client.Call(ctx, "wait_still", map[string]any{"timeout_ms": settleLimitMs, "channel_id": display}, &still)
 	verdict := "The screen changed, and has settled."
 	switch {
 	case errors.Is(err, control.ErrTimeout):

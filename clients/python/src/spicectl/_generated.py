@@ -1945,7 +1945,8 @@ class Verbs(Caller):
 
         Args:
             since: Count the changes after this frame. Without it, those since just before the last
-                input, or from now if a wait has ended since that input.
+                input, or from now if that input has had its wait: any wait of the client that sent
+                it, or a later one without `since`.
             region: Watch only this part of the screen. What lies off the screen is left out.
             ignore: Parts of the screen not to watch, such as a clock.
             timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
@@ -2030,7 +2031,8 @@ class Verbs(Caller):
             react_ms: How long after the last input to go on waiting for a first change, in
                 milliseconds. Default: 2000.
             since: Count the changes after this frame. Without it, those since just before the last
-                input, or from now if a wait has ended since that input.
+                input, or from now if that input has had its wait: any wait of the client that sent
+                it, or a later one without `since`.
             region: Watch only this part of the screen. What lies off the screen is left out.
             ignore: Parts of the screen not to watch, such as a clock.
             timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
@@ -2620,7 +2622,8 @@ class AsyncVerbs(AsyncCaller):
 
         Args:
             since: Count the changes after this frame. Without it, those since just before the last
-                input, or from now if a wait has ended since that input.
+                input, or from now if that input has had its wait: any wait of the client that sent
+                it, or a later one without `since`.
             region: Watch only this part of the screen. What lies off the screen is left out.
             ignore: Parts of the screen not to watch, such as a clock.
             timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
@@ -2705,7 +2708,8 @@ class AsyncVerbs(AsyncCaller):
             react_ms: How long after the last input to go on waiting for a first change, in
                 milliseconds. Default: 2000.
             since: Count the changes after this frame. Without it, those since just before the last
-                input, or from now if a wait has ended since that input.
+                input, or from now if that input has had its wait: any wait of the client that sent
+                it, or a later one without `since`.
             region: Watch only this part of the screen. What lies off the screen is left out.
             ignore: Parts of the screen not to watch, such as a clock.
             timeout_ms: How long to wait, in milliseconds, from when earlier input has been sent.
