@@ -38,15 +38,22 @@ func (b *body) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *body) free() { b.shared.Add(-b.charged) }
+func (b *body) free() {
+	b.shared.Add(-b.charged)
+	b.charged = 0
+}
 
 // readAll gives up on a client that stalls.
 func (b *body) readAll(w http.ResponseWriter) ([]byte, error) {
 	conn := http.NewResponseController(w)
 	_ = conn.SetReadDeadline(time.Now().Add(stall))
 	text, err := io.ReadAll(b)
-	if err == nil {
-		_ = conn.SetReadDeadline(time.Time{}) // it would end a long wait
+	if err != nil {
+		// A client that is cut off while it sends would never see the refusal.
+		b.free()
+		_, _ = io.Copy(io.Discard, b.Reader)
+		return nil, err
 	}
-	return text, err
+	_ = conn.SetReadDeadline(time.Time{}) // it would end a long wait
+	return text, nil
 }

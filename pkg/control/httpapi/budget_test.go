@@ -45,9 +45,10 @@ func TestUnreadPicturesAreBounded(t *testing.T) {
 
 func TestBodiesShareABudget(t *testing.T) {
 	withRig(t, func(r *rig) {
-		most := strings.Repeat(" ", dispatch.MaxRequest-1)
+		most := strings.Repeat(" ", 1<<20)
+		r.face.LeaveRoom(2 << 20)
 		for range 2 {
-			defer r.stalled("status", dispatch.MaxRequest, most).Close()
+			defer r.stalled("status", len(most)+1, most).Close()
 		}
 		synctest.Wait()
 		r.expect("POST", "status", most[:300<<10], `429 {"status":429,"code":"queue_full"`)

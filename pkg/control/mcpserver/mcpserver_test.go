@@ -30,7 +30,7 @@ func agent(t *testing.T, vm *lab.VM, layout string) (call func(tool, arguments s
 	}()
 	conn, err := ours.Connect(ctx)
 	lab.Check(t, err)
-	t.Cleanup(func() { conn.Close(); <-served })
+	t.Cleanup(func() { _ = conn.Close(); <-served })
 	go func() {
 		for err := error(nil); err == nil; {
 			_, err = conn.Read(ctx)
