@@ -14,16 +14,8 @@ import (
 
 // relayedEcho returns a relay in front of an echo server, and a connection through it.
 func relayedEcho(t *testing.T, plan lab.Plan) (*lab.Relay, net.Conn) {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	lab.Check(t, err)
-	t.Cleanup(func() { l.Close() })
-	go func() {
-		if conn, err := l.Accept(); err == nil {
-			defer conn.Close()
-			_, _ = io.Copy(conn, conn)
-		}
-	}()
-	relay := lab.NewRelay(t, l.Addr().String(), plan)
+	echo := lab.Serve(t, func(conn net.Conn) { _, _ = io.Copy(conn, conn) })
+	relay := lab.NewRelay(t, echo.Addr(), plan)
 	conn, err := net.Dial("tcp", relay.Addr())
 	lab.Check(t, err)
 	t.Cleanup(func() { conn.Close() })

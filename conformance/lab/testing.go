@@ -1,7 +1,10 @@
 package lab
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"net"
 	"os"
 	"os/exec"
@@ -126,4 +129,12 @@ func ServeOn(t testing.TB, l net.Listener, handle func(net.Conn)) {
 			})
 		}
 	})
+}
+
+// PNG returns a picture as the bytes of a file.
+func PNG(t testing.TB, m image.Image) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	Check(t, png.Encode(&file, m))
+	return file.Bytes()
 }

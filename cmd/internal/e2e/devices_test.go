@@ -138,9 +138,9 @@ func TestPS2KeyboardAndMouse(t *testing.T) {
 	kernel := watchEvdev(t, vm, client)
 
 	_, err := client.Click(t.Context(), control.ClickParams{X: new(10), Y: new(10)})
-	expectRefusal(t, err, control.ErrRelativePointer, "usb-tablet")
+	lab.ExpectError(t, err, control.ErrRelativePointer, "usb-tablet")
 	_, err = client.Drag(t.Context(), control.DragParams{Path: []control.Point{{X: 1, Y: 1}, {X: 9, Y: 9}}})
-	expectRefusal(t, err, control.ErrRelativePointer, "usb-tablet")
+	lab.ExpectError(t, err, control.ErrRelativePointer, "usb-tablet")
 
 	trips := subscribe(t, client, "input_rtt")
 	var total image.Point
@@ -176,7 +176,7 @@ func TestUSBKeyboardAndTablet(t *testing.T) {
 	kernel.expectPointer(t, image.Pt(300, 222), inPixels)
 
 	_, err = client.Click(t.Context(), control.ClickParams{X: &size.X, Y: new(0)})
-	expectRefusal(t, err, control.ErrBadParams, fmt.Sprintf("off the screen, which is %d×%d", size.X, size.Y))
+	lab.ExpectError(t, err, control.ErrBadParams, fmt.Sprintf("off the screen, which is %d×%d", size.X, size.Y))
 
 	_, err = client.Drag(t.Context(), control.DragParams{Path: []control.Point{{X: 10, Y: 10}, {X: 500, Y: 400}}, Modifiers: []string{"shift"}})
 	lab.Check(t, err)

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
-	"image/png"
 	"os"
 	"path/filepath"
 	"testing"
@@ -63,10 +61,8 @@ func TestDigestOnXspice(t *testing.T) {
 	for frame, geometry := range []string{"+101+57", "+828+556"} {
 		code, err := guest.Digest{Frame: uint32(frame)}.Image()
 		lab.Check(t, err)
-		var file bytes.Buffer
-		lab.Check(t, png.Encode(&file, code))
 		path := filepath.Join(x.Dir, fmt.Sprint(frame, ".png"))
-		lab.Check(t, os.WriteFile(path, file.Bytes(), 0o600))
+		lab.Check(t, os.WriteFile(path, lab.PNG(t, code), 0o600))
 		_, err = x.Start("display", "-borderwidth", "0", "-geometry", geometry, path)
 		lab.Check(t, err)
 		if e := next[control.DigestUpdatedEvent](t, stream); e.FrameCounter != uint32(frame) {

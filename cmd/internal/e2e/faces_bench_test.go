@@ -1,13 +1,11 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"image"
-	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,12 +42,11 @@ func BenchmarkFaces(b *testing.B) {
 	httpSocket := filepath.Join(sh.dir, "h")
 	d := serve(b, g.URL(), "--http-socket", httpSocket)
 	d.dial(b).Close()
-	lab.Check(b, errors.Join(g.WaitAgent(patient(b)), g.WaitAbsolute(patient(b)), g.Display(0).Sync(patient(b))))
+	lab.Check(b, errors.Join(g.WaitAgent(lab.Context(b)), g.WaitAbsolute(lab.Context(b)), g.Display(0).Sync(lab.Context(b))))
 	part := func(name string, r image.Rectangle) timedCall {
-		var file bytes.Buffer
-		lab.Check(b, png.Encode(&file, g.Display(0).Picture().SubImage(r)))
-		lab.Check(b, os.WriteFile(filepath.Join(sh.dir, name), file.Bytes(), 0o600))
-		return timedCall{"wait_image " + name, "wait_image", object{"png_base64": base64.StdEncoding.EncodeToString(file.Bytes())}, name, ""}
+		file := lab.PNG(b, g.Display(0).Picture().SubImage(r))
+		lab.Check(b, os.WriteFile(filepath.Join(sh.dir, name), file, 0o600))
+		return timedCall{"wait_image " + name, "wait_image", object{"png_base64": base64.StdEncoding.EncodeToString(file)}, name, ""}
 	}
 	large := strings.Repeat("clipboard text\n.", 1<<20)
 	calls := []timedCall{

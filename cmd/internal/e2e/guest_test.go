@@ -87,13 +87,13 @@ func TestRyllDrivesTheBuiltInGuest(t *testing.T) {
 	d := &served{Socket: lab.SocketPath(t)}
 	d.Process = lab.Spawn(t, exec.Command(ryll, "--headless", "--direct", g.Addr(), "--control-socket", d.Socket, "--enable-paste-as-keystrokes"))
 	vm := d.dial(t)
-	lab.Check(t, g.WaitClient(patient(t)))
-	lab.Check(t, g.WaitAgent(patient(t)))
-	lab.Check(t, g.Ping(patient(t)))
+	lab.Check(t, g.WaitClient(lab.Context(t)))
+	lab.Check(t, g.WaitAgent(lab.Context(t)))
+	lab.Check(t, g.Ping(lab.Context(t)))
 
 	const text = "Ryll types,\nand\nthe\nscreen\nmust\nscroll\nup!"
 	lab.Check(t, vm.Paste(t.Context(), control.PasteParams{Text: text}))
-	if got, err := g.WaitText(patient(t), len(text)); got != text {
+	if got, err := g.WaitText(lab.Context(t), len(text)); got != text {
 		t.Fatalf("the guest read %q, %v", got, err)
 	}
 	for i := range 100 { // past the window of acknowledgements

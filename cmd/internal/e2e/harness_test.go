@@ -1,12 +1,8 @@
 package e2e
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"image"
-	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -80,7 +76,7 @@ func exitStatus(t testing.TB, p *lab.Process) int {
 	t.Helper()
 	select {
 	case <-p.Done():
-	case <-patient(t).Done():
+	case <-lab.Context(t).Done():
 		t.Fatalf("it is still running:\n%s", p.Output())
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](p.Wait()); ok {
@@ -88,43 +84,4 @@ func exitStatus(t testing.TB, p *lab.Process) int {
 	}
 	lab.Check(t, p.Wait())
 	return 0
-}
-
-// patient is a context for one wait.
-func patient(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), lab.Patience)
-	t.Cleanup(cancel)
-	return ctx
-}
-
-// subscribe opens a stream for the length of the test.
-func subscribe(t testing.TB, client *control.Client, names ...string) *control.Stream {
-	t.Helper()
-	stream, err := client.Subscribe(t.Context(), names...)
-	lab.Check(t, err)
-	t.Cleanup(stream.Close)
-	return stream
-}
-
-// next returns the stream's next event of type E, skipping others.
-func next[E control.Event](t testing.TB, stream *control.Stream) E {
-	t.Helper()
-	for ctx := patient(t); ; {
-		event, err := stream.Next(ctx)
-		lab.Check(t, err)
-		if e, ok := event.(E); ok {
-			return e
-		}
-	}
-}
-
-// screenshots gives the client's picture in the form that lab.ExpectPicture takes.
-func screenshots(t testing.TB, client *control.Client) func() (image.Image, error) {
-	return func() (image.Image, error) {
-		shot, err := client.Screenshot(t.Context(), control.ScreenshotParams{})
-		if err != nil {
-			return nil, err
-		}
-		return png.Decode(bytes.NewReader(shot.Data))
-	}
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -12,25 +11,6 @@ import (
 	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/control"
 )
-
-func pressKeys(t testing.TB, client *control.Client, keys string) {
-	t.Helper()
-	_, err := client.Press(patient(t), control.PressParams{Keys: keys})
-	lab.Check(t, err)
-}
-
-func typeText(t testing.TB, client *control.Client, p control.TypeTextParams) {
-	t.Helper()
-	_, err := client.TypeText(patient(t), p)
-	lab.Check(t, err)
-}
-
-func expectRefusal(t testing.TB, err error, code control.Code, words string) {
-	t.Helper()
-	if !errors.Is(err, code) || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want %s with %q", err, code, words)
-	}
-}
 
 // pipeline sends requests in one write after the socket's last client has left, and reads no reply.
 func (d *served) pipeline(t testing.TB, requests ...string) net.Conn {
@@ -146,9 +126,9 @@ func TestKeyBytes(t *testing.T) {
 
 	// Nothing of a refused request is sent.
 	_, err := client.Press(t.Context(), control.PressParams{Keys: "a ctrl+entr"})
-	expectRefusal(t, err, control.ErrUnknownKey, `"enter"`)
+	lab.ExpectError(t, err, control.ErrUnknownKey, `"enter"`)
 	_, err = client.TypeText(t.Context(), control.TypeTextParams{Text: "hunter2é"})
-	expectRefusal(t, err, control.ErrUnsupportedText, "'é' (U+00E9), cannot be typed on the us layout")
+	lab.ExpectError(t, err, control.ErrUnsupportedText, "'é' (U+00E9), cannot be typed on the us layout")
 
 	typeText(t, client, control.TypeTextParams{Text: strings.Repeat("as", 100), CharDelayMs: new(uint32(0))})
 	tape.expect(t, strings.Repeat("1E 9E 1F 9F ", 100))
@@ -218,9 +198,9 @@ func TestKeysNeedNoSurface(t *testing.T) {
 	pressKeys(t, client, "a")
 	vm.ExpectKeys(t, 0x1E, 0x9E)
 	_, err := client.Screenshot(t.Context(), control.ScreenshotParams{})
-	expectRefusal(t, err, control.ErrNoSuchSurface, "")
+	lab.ExpectError(t, err, control.ErrNoSuchSurface)
 	_, err = client.Click(t.Context(), control.ClickParams{X: new(1), Y: new(1)})
-	expectRefusal(t, err, control.ErrNoSuchSurface, "")
+	lab.ExpectError(t, err, control.ErrNoSuchSurface)
 	pressKeys(t, client, "b")
 	vm.ExpectKeys(t, 0x1E, 0x9E, 0x30, 0xB0)
 }

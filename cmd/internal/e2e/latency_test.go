@@ -90,7 +90,7 @@ func TestLatencyKeepsItsSamplesAtCtrlC(t *testing.T) {
 	t.Parallel()
 	g := guest.New(t, guest.Options{})
 	run := startLatency(t, g.URL(), "--samples=0", "--interval=200ms", "--timeout=30s", "--key=a b", "--key=backspace backspace", "--region=0,32,200,16", "--max-p99=1ns")
-	typed, err := g.WaitText(patient(t), 5)
+	typed, err := g.WaitText(lab.Context(t), 5)
 	lab.Check(t, errors.Join(err, run.Signal(os.Interrupt)))
 	if s := run.summary(t, 1); !s.Interrupted || s.Overall.Samples < 3 || !strings.HasPrefix(typed, "ab\b\ba") || !strings.Contains(run.Output(), "over the limit") {
 		t.Errorf("after typing %q: %+v\n%s", typed, s, run.Output())

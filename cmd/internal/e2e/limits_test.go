@@ -110,7 +110,7 @@ func TestRefusalsUnderAMemoryCap(t *testing.T) {
 	}
 
 	const surfaceCreate = 314 // id, width, height, format, flags
-	display, err := c.guest.Channel(patient(t), guest.DisplayChannel(0))
+	display, err := c.guest.Channel(lab.Context(t), guest.DisplayChannel(0))
 	lab.Check(t, err)
 	body, _ := bin.Append(nil, bin.LittleEndian, []uint32{1, 16384, 16384, 32, 0})
 	display.Send(surfaceCreate, body)

@@ -14,27 +14,6 @@ import (
 	"github.com/spicectl/spicectl/pkg/control"
 )
 
-var patienceMs = new(int(lab.Patience.Milliseconds()))
-
-func settle(t testing.TB, client *control.Client) {
-	t.Helper()
-	_, err := client.WaitStill(t.Context(), control.WaitStillParams{TimeoutMs: patienceMs})
-	lab.Check(t, err)
-}
-
-func captured(t testing.TB, client *control.Client, p control.CaptureParams) func() (image.Image, error) {
-	return func() (image.Image, error) {
-		shot, err := client.Capture(t.Context(), p)
-		switch {
-		case err != nil:
-			return nil, err
-		case shot.Format == control.CaptureFormatRGBA:
-			return &image.RGBA{Pix: shot.Data, Stride: 4 * shot.Width, Rect: image.Rect(0, 0, shot.Width, shot.Height)}, nil
-		}
-		return png.Decode(bytes.NewReader(shot.Data))
-	}
-}
-
 func TestScreenshotsEqualScreendump(t *testing.T) {
 	for _, vga := range []string{"std", "qxl", "virtio"} {
 		t.Run(vga, func(t *testing.T) {
@@ -90,7 +69,7 @@ func expectCursorIgnored(t *testing.T, client *control.Client) {
 		if !errors.Is(err, control.ErrTimeout) {
 			return fmt.Errorf("a blink counted as a change: %w", err)
 		}
-		expectRefusal(t, err, control.ErrTimeout, "a cursor is blinking")
+		lab.ExpectError(t, err, control.ErrTimeout, "a cursor is blinking")
 		return nil
 	})
 }
@@ -125,7 +104,7 @@ func TestWaitsAndProbesOnABlinkingConsole(t *testing.T) {
 				t.Error("a blink was taken for an echo")
 			}
 			_, err := client.ProbeLatency(t.Context(), control.ProbeLatencyParams{Key: "ctrl", TimeoutMs: new(700)})
-			expectRefusal(t, err, control.ErrTimeout, "changed no pixel")
+			lab.ExpectError(t, err, control.ErrTimeout, "changed no pixel")
 
 			// The echo is a round trip away, so the old screen would pass for a still one.
 			pressKeys(t, client, "w")
@@ -144,7 +123,7 @@ func TestWaitsOnAnXDesktop(t *testing.T) {
 	rose, err := x.Run("convert", "rose:", "png24:-")
 	lab.Check(t, err)
 	_, err = client.WaitImage(t.Context(), control.WaitImageParams{PNG: []byte(rose), TimeoutMs: new(300)})
-	expectRefusal(t, err, control.ErrTimeout, "")
+	lab.ExpectError(t, err, control.ErrTimeout)
 
 	_, err = x.Start("display", "-borderwidth", "0", "-geometry", "+301+203", "rose:")
 	lab.Check(t, err)
@@ -169,7 +148,7 @@ func TestWaitsFailWhenTheVMDies(t *testing.T) {
 	_, err := client.Status(t.Context())
 	lab.Check(t, err)
 	vm.Kill()
-	expectRefusal(t, <-failed, control.ErrNotConnected, "")
+	lab.ExpectError(t, <-failed, control.ErrNotConnected)
 	_, err = client.Capture(t.Context(), control.CaptureParams{})
-	expectRefusal(t, err, control.ErrNotConnected, "")
+	lab.ExpectError(t, err, control.ErrNotConnected)
 }

@@ -144,7 +144,7 @@ func TestForeignTextCannotDriveTheTerminal(t *testing.T) {
 	sh := newShell(t, "WEB="+web.URL)
 	d := serve(t, g.URL(), "--http-socket", filepath.Join(sh.dir, "h"))
 	d.dial(t).Close()
-	lab.Check(t, g.WaitAgent(patient(t)))
+	lab.Check(t, g.WaitAgent(lab.Context(t)))
 	g.Copy(hostile)
 	shown := sh.expect(0, `until spicectl clipboard-get --http-socket h | grep -q marker; do :; done
 		script -qc 'spicectl clipboard-get --http-socket h; spicectl clipboard-get --json --http-socket h; spicectl $WEB' /dev/null </dev/null

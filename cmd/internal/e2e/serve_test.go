@@ -100,7 +100,7 @@ func TestPromptReaderLosesNothingWhileStdScrolls(t *testing.T) {
 	client := drive(t, vm.URL())
 	events := subscribe(t, client, control.EventSurfaceDrawn)
 	lab.Check(t, client.Paste(t.Context(), control.PasteParams{Text: "while :; do hexdump -C /dev/urandom; done\n"}))
-	ctx := patient(t)
+	ctx := lab.Context(t)
 	for range 20_000 {
 		event, err := events.Next(ctx)
 		lab.Check(t, err)

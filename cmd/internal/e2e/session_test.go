@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"image"
@@ -14,22 +13,6 @@ import (
 	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/control"
 )
-
-// expectStatus waits until the status, as JSON, holds every part.
-func expectStatus(t *testing.T, client *control.Client, parts ...string) {
-	t.Helper()
-	lab.Eventually(t, func() error {
-		status, err := client.Status(t.Context())
-		lab.Check(t, err)
-		text, _ := json.Marshal(status)
-		for _, part := range parts {
-			if !strings.Contains(string(text), part) {
-				return fmt.Errorf("status lacks %s: %s", part, text)
-			}
-		}
-		return nil
-	})
-}
 
 func expectState(t *testing.T, states *control.Stream, connected, reconnecting bool, reason string) {
 	t.Helper()
@@ -54,7 +37,7 @@ func startWait(t *testing.T, client *control.Client) <-chan error {
 	lab.Check(t, err)
 	waited := make(chan error, 1)
 	go func() {
-		_, err := client.WaitChange(patient(t), control.WaitChangeParams{Since: status.Frame})
+		_, err := client.WaitChange(lab.Context(t), control.WaitChangeParams{Since: status.Frame})
 		waited <- err
 	}()
 	// Nothing tells that a wait has begun. These round trips give it time to.

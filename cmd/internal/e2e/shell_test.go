@@ -136,7 +136,7 @@ func TestArguments(t *testing.T) {
 	g := guest.New(t, guest.Options{Agent: true})
 	sh := newShell(t, "SPICECTL_TARGET="+g.URL())
 	sh.expect(0, "spicectl status", "spice_connected: true", "starting a daemon")
-	lab.Check(t, g.WaitAbsolute(patient(t)))
+	lab.Check(t, g.WaitAbsolute(lab.Context(t)))
 	sh.expect(0, "spicectl scroll -1 --x 3 --y 4 --modifiers ctrl,shift; spicectl drag 1,2 30,40; spicectl mouse_move --dx -5")
 	lab.Eventually(t, func() error {
 		if got := fmt.Sprint(g.Pointer()); !strings.Contains(got, "3,4") || !strings.Contains(got, "25,40") {

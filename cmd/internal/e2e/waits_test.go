@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"image"
-	"image/png"
 	"testing"
 	"time"
 
@@ -14,8 +13,7 @@ import (
 )
 
 func TestWaitsAreLimited(t *testing.T) {
-	var large bytes.Buffer
-	lab.Check(t, png.Encode(&large, image.NewGray(image.Rect(0, 0, 3000, 3000))))
+	large := lab.PNG(t, image.NewGray(image.Rect(0, 0, 3000, 3000)))
 	for name, c := range map[string]struct {
 		most int
 		wait func(context.Context, *control.Client) error
@@ -25,7 +23,7 @@ func TestWaitsAreLimited(t *testing.T) {
 			return err
 		}},
 		"in pixels": {2, func(ctx context.Context, client *control.Client) error {
-			_, err := client.WaitImage(ctx, control.WaitImageParams{PNG: large.Bytes(), TimeoutMs: patienceMs})
+			_, err := client.WaitImage(ctx, control.WaitImageParams{PNG: large, TimeoutMs: patienceMs})
 			return err
 		}},
 	} {
@@ -35,7 +33,7 @@ func TestWaitsAreLimited(t *testing.T) {
 			for range c.most + 1 {
 				go func() { ended <- c.wait(t.Context(), client) }()
 			}
-			expectRefusal(t, <-ended, control.ErrQueueFull, "at most 64 requests")
+			lab.ExpectError(t, <-ended, control.ErrQueueFull, "at most 64 requests")
 			_, err := client.Capture(t.Context(), control.CaptureParams{})
 			if lab.Check(t, err); len(ended) != 0 {
 				t.Errorf("a second wait ended: %v", <-ended)
@@ -43,8 +41,8 @@ func TestWaitsAreLimited(t *testing.T) {
 
 			// A client that leaves gives its places back.
 			client.Close()
-			_, err = d.dial(t).WaitImage(t.Context(), control.WaitImageParams{PNG: large.Bytes(), TimeoutMs: new(0)})
-			expectRefusal(t, err, control.ErrTimeout, "")
+			_, err = d.dial(t).WaitImage(t.Context(), control.WaitImageParams{PNG: large, TimeoutMs: new(0)})
+			lab.ExpectError(t, err, control.ErrTimeout)
 		})
 	}
 }
@@ -52,13 +50,13 @@ func TestWaitsAreLimited(t *testing.T) {
 func TestCaptureShowsThePointerWhereItWasPut(t *testing.T) {
 	g := guest.New(t, guest.Options{})
 	client := drive(t, g.URL())
-	cursor, err := g.Channel(patient(t), guest.CursorChannel(0))
+	cursor, err := g.Channel(lab.Context(t), guest.CursorChannel(0))
 	lab.Check(t, err)
 	// CURSOR_SET: visible at 5,5, one opaque red pixel.
 	const cursorSet = 103
 	cursor.Send(cursorSet, []byte("\x05\x00\x05\x00\x01"+"\x00\x00"+"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x01\x00\x00\x00\x00\x00"+"\x00\x00\xff\xff"))
-	lab.Check(t, cursor.Ping(patient(t)))
-	lab.Check(t, g.WaitAbsolute(patient(t)))
+	lab.Check(t, cursor.Ping(lab.Context(t)))
+	lab.Check(t, g.WaitAbsolute(lab.Context(t)))
 	expectStatus(t, client, `"mouse_mode":"absolute"`)
 	_, err = client.MouseMove(t.Context(), control.MouseMoveParams{X: new(300), Y: new(200)})
 	lab.Check(t, err)

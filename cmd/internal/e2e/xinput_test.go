@@ -127,12 +127,12 @@ func selectionInXterm(t *testing.T, x *lab.X, client *control.Client) {
 func TestAnAgentClicksInItsScaledPicture(t *testing.T) {
 	x := lab.Xspice(t, lab.XOptions{Size: "1920x1080"})
 	server := exec.Command(binary, "mcp", "--target", x.URL(), "--max-width", "960")
-	agent, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(patient(t), &mcp.CommandTransport{Command: server}, nil)
+	agent, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(lab.Context(t), &mcp.CommandTransport{Command: server}, nil)
 	lab.Check(t, err)
 	defer agent.Close()
 	lab.Check(t, x.ParkPointer()) // X starts it in the middle
 	for _, call := range []*mcp.CallToolParams{{Name: "screenshot"}, {Name: "click", Arguments: map[string]int{"x": 480, "y": 270}}} {
-		result, err := agent.CallTool(patient(t), call)
+		result, err := agent.CallTool(lab.Context(t), call)
 		if lab.Check(t, err); result.IsError {
 			t.Fatalf("%s: %+v", call.Name, result.Content[0])
 		}

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"hash/crc32"
@@ -9,26 +8,18 @@ import (
 	"image/color"
 	"image/color/palette"
 	"image/draw"
-	"image/png"
 	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/internal/scene"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
-func file(t testing.TB, m image.Image) []byte {
-	var buf bytes.Buffer
-	if err := png.Encode(&buf, m); err != nil {
-		t.Fatal(err)
-	}
-	return buf.Bytes()
-}
-
 func needleOf(t testing.TB, m image.Image, tolerance uint8) *Needle {
-	n, err := Decode(file(t, m), tolerance)
+	n, err := Decode(lab.PNG(t, m), tolerance)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,7 +105,7 @@ func TestEveryKindOfPNGIsTheSamePicture(t *testing.T) {
 
 // claiming returns a small PNG whose header gives another size.
 func claiming(t testing.TB, width, height uint32) []byte {
-	b := file(t, pixel.New(1, 1))
+	b := lab.PNG(t, pixel.New(1, 1))
 	binary.BigEndian.PutUint32(b[16:], width)
 	binary.BigEndian.PutUint32(b[20:], height)
 	binary.BigEndian.PutUint32(b[29:], crc32.ChecksumIEEE(b[12:29]))
@@ -122,7 +113,7 @@ func claiming(t testing.TB, width, height uint32) []byte {
 }
 
 func TestBadPicturesAreRefused(t *testing.T) {
-	good := file(t, scene.Photo(20, 20))
+	good := lab.PNG(t, scene.Photo(20, 20))
 	for _, c := range []struct {
 		file []byte
 		want string
@@ -132,7 +123,7 @@ func TestBadPicturesAreRefused(t *testing.T) {
 		{good[:len(good)/2], "not a readable PNG"},
 		{claiming(t, 10000, 10000), "10000x10000; the most is"},
 		{claiming(t, 20000, 1), "16384 a side"},
-		{file(t, image.NewNRGBA(image.Rect(0, 0, 3, 3))), "no opaque pixel"},
+		{lab.PNG(t, image.NewNRGBA(image.Rect(0, 0, 3, 3))), "no opaque pixel"},
 	} {
 		if _, err := Decode(c.file, 0); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
@@ -163,7 +154,7 @@ func TestNearestFindsAMarredOrShadedPicture(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(file(f, scene.Text(9, 17)), uint8(0))
+	f.Add(lab.PNG(f, scene.Text(9, 17)), uint8(0))
 	f.Add(claiming(f, 3, 2), uint8(9))
 	f.Fuzz(func(t *testing.T, file []byte, tolerance uint8) {
 		if n, err := Decode(file, tolerance); err == nil {

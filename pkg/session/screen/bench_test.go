@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/internal/scene"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
@@ -29,10 +30,10 @@ func (r *rig) touch(area image.Rectangle) {
 
 func (r *rig) discard(o CaptureOptions) int {
 	pic, err := r.Capture(r.t.Context(), ID{}, o)
-	check(r.t, err)
+	lab.Check(r.t, err)
 	defer pic.Close()
 	_, err = pic.WriteTo(io.Discard)
-	check(r.t, err)
+	lab.Check(r.t, err)
 	return pic.Len()
 }
 
@@ -67,7 +68,7 @@ func BenchmarkScreenshot(b *testing.B) {
 					draw.Draw(m, m.Rect, r.img, image.Point{}, draw.Src)
 					enc := png.Encoder{CompressionLevel: png.BestSpeed}
 					for b.Loop() {
-						check(b, enc.Encode(io.Discard, m))
+						lab.Check(b, enc.Encode(io.Discard, m))
 					}
 				})
 			})

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/spicectl/spicectl/conformance/lab"
 )
 
 func TestABlinkingBlockIsStill(t *testing.T) {
@@ -13,7 +15,7 @@ func TestABlinkingBlockIsStill(t *testing.T) {
 			before := r.now()
 			r.blink(box(80, 32, 8, 16), period)
 			_, err := r.WaitStill(t.Context(), all, Stillness{Since: before, Quiet: time.Second})
-			check(t, err)
+			lab.Check(t, err)
 			r.expectClock(2*period + time.Second)
 			r.BeforeInput()
 			r.expectNoChange(all, before)
@@ -40,7 +42,7 @@ func TestWhatIsNoCursor(t *testing.T) {
 			onScreen(t, func(t *testing.T, r *rig) {
 				start(r)
 				_, err := r.WaitStill(t.Context(), all, Stillness{Since: r.now(), Quiet: 500 * ms})
-				expectError(t, err, ErrTimeout, "keeps changing")
+				lab.ExpectError(t, err, ErrTimeout, "keeps changing")
 			})
 		})
 	}
@@ -114,7 +116,7 @@ func TestAWaitForAPictureSeesBlinks(t *testing.T) {
 			lit.Pix[i] = grey & 0xff
 		}
 		_, err := r.WaitImage(t.Context(), all, needleOf(t, lit))
-		check(t, err)
+		lab.Check(t, err)
 		r.expectClock(time.Second)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/internal/scene"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
@@ -74,7 +75,7 @@ func TestAPictureIsOfItsFrame(t *testing.T) {
 		region := box(3, 40, 100, 100)
 		want := clone(r.img.Crop(region))
 		pic, err := r.Capture(t.Context(), ID{}, CaptureOptions{Format: RGBA, Region: region})
-		check(t, err)
+		lab.Check(t, err)
 		r.fill(box(0, 70, 50, 35), red)
 		r.fill(r.img.Bounds(), green)
 		f := r.surfaces[ID{}]
@@ -117,7 +118,7 @@ func TestScreenshotsDuringDrawsAreNeverTorn(t *testing.T) {
 func TestRegionOffTheScreen(t *testing.T) {
 	onScreen(t, func(t *testing.T, r *rig) {
 		_, err := r.Capture(t.Context(), ID{}, CaptureOptions{Region: box(600, 0, 41, 10)})
-		expectError(t, err, ErrOffScreen, "41x10 at 600,0 reaches off the screen, which is 640x400")
+		lab.ExpectError(t, err, ErrOffScreen, "41x10 at 600,0 reaches off the screen, which is 640x400")
 	})
 }
 
@@ -139,7 +140,7 @@ func TestJPEG(t *testing.T) {
 		r.fill(box(0, 200, 640, 200), red)
 		_, file := r.capture(CaptureOptions{Format: JPEG, MaxWidth: 64})
 		m, err := jpeg.Decode(bytes.NewReader(file))
-		check(t, err)
+		lab.Check(t, err)
 		if c := color.RGBAModel.Convert(m.At(63, 39)).(color.RGBA); m.Bounds() != box(0, 0, 64, 40) || c.R < 245 || c.B > 10 {
 			t.Errorf("it is %v, and ends in %v", m.Bounds(), c)
 		}

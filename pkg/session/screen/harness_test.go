@@ -6,13 +6,13 @@ import (
 	"image"
 	"image/png"
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/internal/search"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
@@ -124,7 +124,7 @@ func (r *rig) expectClock(want time.Duration) {
 func (r *rig) capture(o CaptureOptions) (*Picture, []byte) {
 	r.t.Helper()
 	pic, err := r.Capture(r.t.Context(), ID{}, o)
-	check(r.t, err)
+	lab.Check(r.t, err)
 	return pic, contents(r.t, pic)
 }
 
@@ -132,7 +132,7 @@ func (r *rig) screenshot(o CaptureOptions) image.Image {
 	r.t.Helper()
 	_, file := r.capture(o)
 	m, err := png.Decode(bytes.NewReader(file))
-	check(r.t, err)
+	lab.Check(r.t, err)
 	return m
 }
 
@@ -148,28 +148,10 @@ func contents(t testing.TB, pic *Picture) []byte {
 }
 
 func needleOf(t testing.TB, m image.Image) *search.Needle {
-	var buf bytes.Buffer
-	check(t, png.Encode(&buf, m))
-	n, err := search.Decode(buf.Bytes(), 0)
-	check(t, err)
-	return n
+	return lab.Must(search.Decode(lab.PNG(t, m), 0))(t)
 }
 
 func box(x, y, width, height int) image.Rectangle { return image.Rect(x, y, x+width, y+height) }
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expectError(t testing.TB, err, want error, saying string) {
-	t.Helper()
-	if !errors.Is(err, want) || !strings.Contains(err.Error(), saying) {
-		t.Fatalf("got %v, want %v saying %q", err, want, saying)
-	}
-}
 
 func expectPicture(t testing.TB, got, want image.Image) {
 	t.Helper()

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	"github.com/spicectl/spicectl/conformance/lab"
 )
 
 // probe presses a key whose reaction comes after a delay.
@@ -55,7 +57,7 @@ func TestProbesAreTrueOnARestlessScreen(t *testing.T) {
 					t.Errorf("the probes were held up: %v", took)
 				}
 				_, err := r.probe(all, 0, func() {})
-				expectError(t, err, ErrTimeout, "the key changed no pixel")
+				lab.ExpectError(t, err, ErrTimeout, "the key changed no pixel")
 			})
 		})
 	}
@@ -91,7 +93,7 @@ func TestAScreenThatIsNeverCalmGetsNoKey(t *testing.T) {
 	onScreen(t, func(t *testing.T, r *rig) {
 		r.every(300*ms, func(n int) { r.fill(box(n*4%600, 300, 2, 2), red) })
 		_, err := r.probe(all, 0, func() { t.Error("the key was pressed") })
-		expectError(t, err, ErrTimeout, "give a region")
+		lab.ExpectError(t, err, ErrTimeout, "give a region")
 
 		top := Watch{Region: box(0, 0, 640, 100), Timeout: time.Second}
 		if got, err := r.probe(top, 700*ms, func() { r.fill(box(0, 0, 8, 8), red) }); err != nil || got.Took != 700*ms || got.Box != box(0, 0, 8, 8) {

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
@@ -75,7 +76,7 @@ func TestAnOpeningPictureIsNeverTakenForBlack(t *testing.T) {
 		r := newRig(t)
 		r.create(64, 48)
 		_, err := r.Capture(t.Context(), ID{}, CaptureOptions{})
-		expectError(t, err, ErrNoSurface, "display 0")
+		lab.ExpectError(t, err, ErrNoSurface, "display 0")
 		r.expectClock(readerWait)
 	})
 }
@@ -89,9 +90,9 @@ func TestScreenshotOutlastsTheGapInAModeChange(t *testing.T) {
 
 		r.Destroy(ID{})
 		_, err := r.Capture(t.Context(), ID{}, CaptureOptions{})
-		expectError(t, err, ErrNoSurface, "surface 0")
+		lab.ExpectError(t, err, ErrNoSurface, "surface 0")
 		_, err = r.Capture(t.Context(), ID{Surface: 9}, CaptureOptions{})
-		expectError(t, err, ErrNoSurface, "surface 9")
+		lab.ExpectError(t, err, ErrNoSurface, "surface 9")
 		r.expectClock(time.Minute + 50*ms + modeGap)
 	})
 }
@@ -140,9 +141,9 @@ func TestNoOldPictureIsServedAfterAFailure(t *testing.T) {
 			r.screenshot(CaptureOptions{})
 			time.AfterFunc(time.Second, func() { fail(r.Screen) })
 			_, err := r.WaitChange(t.Context(), Watch{Timeout: time.Hour}, r.now())
-			expectError(t, err, gone, "")
+			lab.ExpectError(t, err, gone, "")
 			_, err = r.Capture(t.Context(), ID{}, CaptureOptions{})
-			expectError(t, err, gone, "")
+			lab.ExpectError(t, err, gone, "")
 			r.expectClock(time.Second)
 
 			r.Resume()

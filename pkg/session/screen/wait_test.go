@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/internal/scene"
 )
 
@@ -23,7 +24,7 @@ func (r *rig) expectChange(w Watch, since Since, want image.Rectangle) {
 func (r *rig) expectNoChange(w Watch, since Since) {
 	r.t.Helper()
 	_, err := r.WaitChange(r.t.Context(), w, since)
-	expectError(r.t, err, ErrTimeout, "nothing watched has changed")
+	lab.ExpectError(r.t, err, ErrTimeout, "nothing watched has changed")
 }
 
 func TestWaitChangeIsWokenByARealChange(t *testing.T) {
@@ -76,12 +77,12 @@ func TestWaitsOutlastAMissingSurface(t *testing.T) {
 	onScreen(t, func(t *testing.T, r *rig) {
 		far := Watch{Region: box(700, 0, 10, 10), Timeout: time.Second}
 		_, err := r.WaitStill(t.Context(), far, Stillness{})
-		expectError(t, err, ErrTimeout, "is off the screen, which is 640x400")
+		lab.ExpectError(t, err, ErrTimeout, "is off the screen, which is 640x400")
 
 		since := r.now()
 		r.Destroy(ID{})
 		_, err = r.WaitStill(t.Context(), all, Stillness{})
-		expectError(t, err, ErrTimeout, "display 0 has no picture")
+		lab.ExpectError(t, err, ErrTimeout, "display 0 has no picture")
 		time.AfterFunc(500*ms, func() { r.mode(800, 40) })
 		r.expectChange(far, since, far.Region)
 	})
@@ -101,7 +102,7 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(ms, cancel)
 		_, err := r.WaitImage(ctx, all, needleOf(t, scene.Photo(4, 4)))
-		expectError(t, err, context.Canceled, "")
+		lab.ExpectError(t, err, context.Canceled, "")
 		if r.expectClock(ms); len(r.watchers) != 0 {
 			t.Error("it still follows draws")
 		}
@@ -116,7 +117,7 @@ func TestAWaitOnAStillScreenNeverWakes(t *testing.T) {
 			steps++
 			return false, time.Time{}
 		})
-		if expectError(t, err, ErrTimeout, ""); steps != 2 {
+		if lab.ExpectError(t, err, ErrTimeout, ""); steps != 2 {
 			t.Errorf("it looked %d times, want at the start and the end", steps)
 		}
 	})
@@ -148,9 +149,9 @@ func TestWaitStillSaysWhatKeepsChanging(t *testing.T) {
 	onScreen(t, func(t *testing.T, r *rig) {
 		r.every(200*ms, func(n int) { r.fill(box(8, 16, 8, 16), uint32(n%4)) })
 		_, err := r.WaitStill(t.Context(), all, Stillness{Since: r.now(), Quiet: 500 * ms})
-		expectError(t, err, ErrTimeout, "in 8x16 at 8,16")
+		lab.ExpectError(t, err, ErrTimeout, "in 8x16 at 8,16")
 		_, err = r.WaitStill(t.Context(), Watch{Ignore: []image.Rectangle{box(8, 16, 8, 16)}, Timeout: time.Second}, Stillness{Since: r.now(), Quiet: 500 * ms})
-		check(t, err)
+		lab.Check(t, err)
 	})
 }
 
@@ -161,7 +162,7 @@ func TestWaitImage(t *testing.T) {
 		top, rest := button.Crop(box(0, 0, 30, 19)), button.Crop(box(0, 19, 30, 1))
 		r.paste(&top, at)
 		_, err := r.WaitImage(t.Context(), Watch{}, needle)
-		expectError(t, err, ErrTimeout, "the best candidate is at 610,380, where 95.0% of its pixels match")
+		lab.ExpectError(t, err, ErrTimeout, "the best candidate is at 610,380, where 95.0% of its pixels match")
 
 		time.AfterFunc(70*ms, func() { r.paste(&rest, at.Add(image.Pt(0, 19))) })
 		out, err := r.WaitImage(t.Context(), all, needle)
@@ -169,13 +170,13 @@ func TestWaitImage(t *testing.T) {
 			t.Fatalf("got %+v, %v", out, err)
 		}
 		_, err = r.WaitImage(t.Context(), Watch{}, needle)
-		check(t, err)
+		lab.Check(t, err)
 		_, err = r.WaitImage(t.Context(), Watch{Region: box(0, 0, 639, 400)}, needle)
-		expectError(t, err, ErrTimeout, "not on screen")
+		lab.ExpectError(t, err, ErrTimeout, "not on screen")
 
 		r.mode(20, 20)
 		_, err = r.WaitImage(t.Context(), Watch{}, needle)
-		expectError(t, err, ErrTimeout, "does not fit in the 20x20")
+		lab.ExpectError(t, err, ErrTimeout, "does not fit in the 20x20")
 		time.AfterFunc(time.Second, func() {
 			r.mode(100, 100)
 			r.paste(button, image.Point{})

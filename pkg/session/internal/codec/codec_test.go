@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
@@ -27,7 +28,7 @@ func TestBitmapAgreesWithItsTwin(t *testing.T) {
 func TestUsualBitmapIsNotCopied(t *testing.T) {
 	b := picture{"photo", RGB32, 8, 8, false, 0}.bitmap()
 	b.Data = append([]byte{0}, b.Data...)[1:] // messages do not align their pixels
-	if m := must(newDecoder(t, 0).Bitmap(b))(t); &pixel.Bytes(m.Pix)[0] != &b.Data[0] {
+	if m := lab.Must(newDecoder(t, 0).Bitmap(b))(t); &pixel.Bytes(m.Pix)[0] != &b.Data[0] {
 		t.Error("the pixels were copied")
 	}
 }
@@ -37,7 +38,7 @@ func TestImagesOfOneMessageDoNotShareMemory(t *testing.T) {
 	pictures, images := recorded(t, "lz")
 	var decoded []pixel.Image
 	for _, e := range images {
-		decoded = append(decoded, must(e.decode(d))(t))
+		decoded = append(decoded, lab.Must(e.decode(d))(t))
 	}
 	for i, m := range decoded {
 		expect(t, m, nil, plainBitmap(pictures[i].bitmap()))
@@ -58,7 +59,7 @@ func TestMJPEGWithoutTables(t *testing.T) {
 		t.Fatal("the frame had no tables to remove")
 	}
 	got, err := d.MJPEG(bare)
-	expect(t, got, err, must(images[0].decode(d))(t))
+	expect(t, got, err, lab.Must(images[0].decode(d))(t))
 }
 
 func TestTruncationIsMalformed(t *testing.T) {
@@ -126,16 +127,16 @@ func TestRefusals(t *testing.T) {
 
 func TestBudget(t *testing.T) {
 	b := NewBudget(1000)
-	m := must(b.NewImage(10, 10))(t)
+	m := lab.Must(b.NewImage(10, 10))(t)
 	m.Pix[34], m.Alpha = 7, true
 	part := m.Crop(m.Bounds().Inset(2))
-	clone := must(b.Clone(&part))(t)
+	clone := lab.Must(b.Clone(&part))(t)
 	expect(t, *clone, nil, part)
 	if _, err := b.NewImage(11, 11); !errors.Is(err, wire.ErrUnsupported) || b.Used() != 400+144 {
 		t.Errorf("got %v with %d bytes used", err, b.Used())
 	}
 	b.Free(m)
-	must(b.NewImage(11, 11))(t)
+	lab.Must(b.NewImage(11, 11))(t)
 }
 
 func TestSizeClasses(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/spicectl/spicectl/conformance/lab"
 )
 
 // survive decodes e, which may be damaged, after the sound images that came before it.
@@ -13,7 +15,7 @@ func survive(t *testing.T, before []encoded, e encoded) {
 	windowed := strings.HasSuffix(e.codec, "glz")
 	if windowed {
 		for _, sound := range before {
-			must(sound.decode(d))(t)
+			lab.Must(sound.decode(d))(t)
 		}
 	}
 	m, err := e.decode(d)
@@ -28,7 +30,7 @@ func survive(t *testing.T, before []encoded, e encoded) {
 		return
 	}
 	// A pixel left unwritten would show what the buffer last held.
-	first := must(NewBudget(DefaultBudget).Clone(&m))(t)
+	first := lab.Must(NewBudget(DefaultBudget).Clone(&m))(t)
 	for _, b := range d.held {
 		fill(words(b.bytes), 0xa5a5a5a5)
 	}

@@ -37,18 +37,8 @@ const (
 	qxlWidth, qxlHeight                     = 1920, 1080
 )
 
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
-}
-
 func dial(t testing.TB, network, address string) net.Conn {
-	conn := must(net.Dial(network, address))(t)
+	conn := lab.Must(net.Dial(network, address))(t)
 	t.Cleanup(func() { conn.Close() })
 	lab.Check(t, conn.SetDeadline(time.Now().Add(5*lab.Patience)))
 	return conn
@@ -69,7 +59,7 @@ func startQXL(t testing.TB, s setting) *qxl {
 			Regions []struct{ Address int64 }
 		}
 	}
-	lab.Check(t, json.Unmarshal(must(vm.QMP("query-pci", nil))(t), &buses))
+	lab.Check(t, json.Unmarshal(lab.Must(vm.QMP("query-pci", nil))(t), &buses))
 	for _, device := range buses[0].Devices {
 		if bars := device.Regions; device.ID.Vendor == 0x1b36 {
 			q.ram, q.ports = uint64(bars[0].Address), uint64(bars[3].Address)
@@ -82,9 +72,9 @@ func startQXL(t testing.TB, s setting) *qxl {
 		U32(0).U32(0).U32(0).U32(0).U64(qxlInSlot))
 	q.do("outb %d 0", q.ports+qxlCreatePrimary)
 
-	main := must(link.Open(t.Context(), dial(t, "tcp", vm.Addr()), link.Options{Channel: wire.ChannelID{Type: wire.ChannelMain}}))(t)
-	session := must(wire.ParseMainInit(q.await(main, wire.MsgMainInit)))(t).Session
-	q.display = must(link.Open(t.Context(), dial(t, "tcp", vm.Addr()), link.Options{
+	main := lab.Must(link.Open(t.Context(), dial(t, "tcp", vm.Addr()), link.Options{Channel: wire.ChannelID{Type: wire.ChannelMain}}))(t)
+	session := lab.Must(wire.ParseMainInit(q.await(main, wire.MsgMainInit)))(t).Session
+	q.display = lab.Must(link.Open(t.Context(), dial(t, "tcp", vm.Addr()), link.Options{
 		Channel: wire.ChannelID{Type: wire.ChannelDisplay}, Session: session,
 		Caps: []uint{wire.DisplayCapLZ4, wire.DisplayCapPrefCompression},
 	}))(t)
@@ -96,7 +86,7 @@ func startQXL(t testing.TB, s setting) *qxl {
 
 func (q *qxl) await(ch *link.Channel, kind uint16) []byte {
 	for {
-		if m := must(ch.Read())(q.t); m.Type == kind {
+		if m := lab.Must(ch.Read())(q.t); m.Type == kind {
 			return slices.Clone(m.Body)
 		}
 	}
@@ -106,7 +96,7 @@ func (q *qxl) await(ch *link.Channel, kind uint16) []byte {
 func (q *qxl) do(format string, args ...any) uint64 {
 	fmt.Fprintf(q.qtest, format+"\n", args...)
 	lab.Check(q.t, q.qtest.Flush())
-	reply := must(q.qtest.ReadString('\n'))(q.t)
+	reply := lab.Must(q.qtest.ReadString('\n'))(q.t)
 	value, ok := strings.CutPrefix(reply, "OK")
 	if !ok {
 		q.t.Fatalf("qtest answered %q", reply)

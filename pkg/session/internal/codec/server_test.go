@@ -169,7 +169,7 @@ func TestQEMU(t *testing.T) {
 			archive := zip.NewWriter(&recording)
 			for _, p := range s.small() {
 				body := q.encode(p.bitmap())
-				must(must(archive.Create(p.String()))(t).Write(body))(t)
+				lab.Must(lab.Must(archive.Create(p.String()))(t).Write(body))(t)
 				s.check(t, d, p, parseCopy(t, body))
 			}
 			for _, p := range s.large() {
@@ -188,11 +188,11 @@ func (s setting) path() string { return fmt.Sprintf("testdata/%s.zip", s.name) }
 func recorded(t testing.TB, name string) (pictures []picture, images []encoded) {
 	for _, s := range settings {
 		if s.name == name {
-			archive := must(zip.OpenReader(s.path()))(t)
+			archive := lab.Must(zip.OpenReader(s.path()))(t)
 			defer archive.Close()
 			pictures = s.small()
 			for _, p := range pictures {
-				images = append(images, parseCopy(t, must(fs.ReadFile(archive, p.String()))(t)))
+				images = append(images, parseCopy(t, lab.Must(fs.ReadFile(archive, p.String()))(t)))
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
@@ -61,9 +62,9 @@ func TestChannelsShareTheWindow(t *testing.T) {
 
 func TestWindowMovesOn(t *testing.T) {
 	d := newDecoder(t, 4096)
-	must(decodePixel(d, glzPixel(0, 0, 0)))(t)
+	lab.Must(decodePixel(d, glzPixel(0, 0, 0)))(t)
 	for id := uint64(1); id < 1000; id++ {
-		must(decodePixel(d, glzPixel(id, 1, 1)))(t)
+		lab.Must(decodePixel(d, glzPixel(id, 1, 1)))(t)
 	}
 	for name, data := range map[string][]byte{
 		"an image that has left":   glzPixel(1000, 3, 3),
@@ -80,9 +81,9 @@ func TestWindowMovesOn(t *testing.T) {
 func TestWindowKeepsWhatALateImageNeeds(t *testing.T) {
 	d := newDecoder(t, 4096)
 	for _, data := range [][]byte{glzPixel(0, 0, 0), glzPixel(1, 1, 0), glzPixel(3, 0, 0)} {
-		must(decodePixel(d, data))(t)
+		lab.Must(decodePixel(d, data))(t)
 	}
-	if got := must(decodePixel(d, glzPixel(2, 1, 1)))(t); got != 1 {
+	if got := lab.Must(decodePixel(d, glzPixel(2, 1, 1)))(t); got != 1 {
 		t.Errorf("got the pixel of image %d, want 1", got)
 	}
 	if len(d.window.images) != 1 {

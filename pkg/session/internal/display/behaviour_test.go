@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/internal/codec"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 	"github.com/spicectl/spicectl/pkg/session/screen"
@@ -51,7 +52,7 @@ func TestParseCompression(t *testing.T) {
 	for name, want := range map[string]wire.Compression{
 		"": 0, "off": 1, "auto-glz": 2, "auto-lz": 3, "quic": 4, "glz": 5, "lz": 6, "lz4": 7,
 	} {
-		if got := must(ParseCompression(name))(t); got != want {
+		if got := lab.Must(ParseCompression(name))(t); got != want {
 			t.Errorf("%q is %d, want %d", name, got, want)
 		}
 	}
@@ -125,7 +126,7 @@ func twoTone(t testing.TB) []byte {
 	m := image.NewRGBA(image.Rect(0, 0, 16, 32))
 	copy(m.Pix, bytes.Repeat([]byte{255}, len(m.Pix)/2))
 	var b bytes.Buffer
-	check(t, jpeg.Encode(&b, m, &jpeg.Options{Quality: 100}))
+	lab.Check(t, jpeg.Encode(&b, m, &jpeg.Options{Quality: 100}))
 	return b.Bytes()
 }
 

@@ -39,7 +39,7 @@ func TestScenesEqualSpiceGTK(t *testing.T) {
 	for seed := range uint64(keptScenes + *moreScenes) {
 		messages := buildScene(seed, sceneCells)
 		g := serve(t, messages)
-		want := toRGBA(must(lab.SpicyScreenshot(g.URL()))(t))
+		want := toRGBA(lab.Must(lab.SpicyScreenshot(g.URL()))(t))
 		g.Close()
 		got := toRGBA(play(t, messages...).shown(t))
 		for i := 0; i < sceneCells && !bytes.Equal(got.Pix, want.Pix); i++ {
@@ -53,7 +53,7 @@ func TestScenesEqualSpiceGTK(t *testing.T) {
 		}
 	}
 	if *update {
-		check(t, os.WriteFile(sceneSums, []byte(sums), 0o644))
+		lab.Check(t, os.WriteFile(sceneSums, []byte(sums), 0o644))
 	}
 }
 
@@ -62,7 +62,7 @@ func TestScenesEqualSpiceGTKAsRecorded(t *testing.T) {
 	for seed := range uint64(keptScenes) {
 		sums += sceneSum(seed, play(t, buildScene(seed, sceneCells)...).shown(t))
 	}
-	if want := string(must(os.ReadFile(sceneSums))(t)); sums != want {
+	if want := string(lab.Must(os.ReadFile(sceneSums))(t)); sums != want {
 		t.Errorf("our pictures hash to\n%sand spice-gtk's to\n%s", sums, want)
 	}
 }

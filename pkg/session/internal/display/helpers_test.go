@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 	"github.com/spicectl/spicectl/pkg/session/screen"
@@ -82,22 +83,7 @@ func (s *Set) picture() (image.Image, error) { return s.pixels(screen.ID{}) }
 
 func (s *Set) shown(t testing.TB) *pixel.Image {
 	t.Helper()
-	return must(s.pixels(screen.ID{}))(t)
-}
-
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return v
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	return lab.Must(s.pixels(screen.ID{}))(t)
 }
 
 func toRGBA(m image.Image) *image.RGBA {

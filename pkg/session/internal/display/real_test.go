@@ -91,7 +91,7 @@ func TestQEMUEqualsItsScreendump(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			vm := lab.Keys(t, lab.Options{Spice: []string{"image-compression=quic", "jpeg-wan-compression=always"}})
 			cl := attach(t, vm.Addr(), c.options)
-			check(t, vm.SendKeys("a"))
+			lab.Check(t, vm.SendKeys("a"))
 			vm.ExpectKeys(t, 0x1e, 0x9e)
 			c.agree(t, cl, vm.Picture)
 		})
@@ -103,13 +103,13 @@ func TestTwoDisplaysOfOneQEMU(t *testing.T) {
 	vm := lab.Keys(t, lab.Options{Args: []string{"-device", "secondary-vga,id=second"}})
 	cl := attach(t, vm.Addr(), Options{Compression: wire.CompressionGLZ})
 	cl.open(wire.ChannelID{Type: wire.ChannelDisplay, ID: 1}, func(ch wire.Channel) error { return cl.Run(1, ch) })
-	check(t, vm.SendKeys("a", "b"))
+	lab.Check(t, vm.SendKeys("a", "b"))
 	vm.ExpectKeys(t, 0x1e, 0x9e, 0x30, 0xb0)
 	lab.ExpectPicture(t, vm.Picture, cl.picture)
 	lab.ExpectPicture(t, func() (image.Image, error) {
 		file := filepath.Join(vm.Dir, "second.png")
-		must(vm.QMP("screendump", map[string]any{"filename": file, "device": "second", "format": "png"}))(t)
-		return png.Decode(bytes.NewReader(must(os.ReadFile(file))(t)))
+		lab.Must(vm.QMP("screendump", map[string]any{"filename": file, "device": "second", "format": "png"}))(t)
+		return png.Decode(bytes.NewReader(lab.Must(os.ReadFile(file))(t)))
 	}, func() (image.Image, error) { return cl.pixels(screen.ID{Channel: 1}) })
 	expectImages(t, cl.Set, "glz")
 }
@@ -167,7 +167,7 @@ func TestExactWhileVideoPlays(t *testing.T) {
 			t.Fatalf("picture %d is none of the frames", i)
 		}
 	}
-	check(t, player.Signal(syscall.SIGSTOP))
+	lab.Check(t, player.Signal(syscall.SIGSTOP))
 	defer player.Kill()
 	lab.ExpectPicture(t, x.Picture, cl.picture)
 	if stats := cl.Stats(); stats.StreamsCreated != 0 {
@@ -204,7 +204,7 @@ func TestLossyVideoIsMJPEG(t *testing.T) {
 		}
 		return nil
 	})
-	check(t, player.Signal(syscall.SIGSTOP))
+	lab.Check(t, player.Signal(syscall.SIGSTOP))
 	videoCase.agree(t, cl, x.Picture)
 	lab.ExpectPicture(t, x.Picture, cl.picture) // the server ends a still stream with exact pixels
 	if stats := cl.Stats(); stats.StreamsDestroyed == 0 || stats.FailedFrames != 0 {

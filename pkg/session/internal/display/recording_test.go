@@ -23,24 +23,24 @@ func recordingPath(name string) string { return filepath.Join("testdata", name+"
 
 func saveRecording(t *testing.T, name string, messages []wire.Message, truth image.Image) {
 	var picture, out bytes.Buffer
-	check(t, (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&picture, toRGBA(truth)))
-	z := must(gzip.NewWriterLevel(&out, gzip.BestCompression))(t)
+	lab.Check(t, (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&picture, toRGBA(truth)))
+	z := lab.Must(gzip.NewWriterLevel(&out, gzip.BestCompression))(t)
 	for _, m := range slices.Concat(messages, []wire.Message{{Body: picture.Bytes()}}) {
-		must(z.Write(wire.Body{}.U16(m.Type).U32(uint32(len(m.Body))).Bytes(m.Body)))(t)
+		lab.Must(z.Write(wire.Body{}.U16(m.Type).U32(uint32(len(m.Body))).Bytes(m.Body)))(t)
 	}
-	check(t, z.Close())
-	check(t, os.WriteFile(recordingPath(name), out.Bytes(), 0o644))
+	lab.Check(t, z.Close())
+	lab.Check(t, os.WriteFile(recordingPath(name), out.Bytes(), 0o644))
 }
 
 func loadRecording(t testing.TB, name string) (messages []wire.Message, truth image.Image) {
-	z := must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(recordingPath(name)))(t))))(t)
-	r := wire.NewReader(must(io.ReadAll(z))(t))
+	z := lab.Must(gzip.NewReader(bytes.NewReader(lab.Must(os.ReadFile(recordingPath(name)))(t))))(t)
+	r := wire.NewReader(lab.Must(io.ReadAll(z))(t))
 	for r.Len() > 0 {
 		messages = append(messages, wire.Message{Type: r.U16(), Body: r.Bytes(int(r.U32()))})
 	}
-	check(t, r.Err())
+	lab.Check(t, r.Err())
 	last := len(messages) - 1
-	return messages[:last], must(png.Decode(bytes.NewReader(messages[last].Body)))(t)
+	return messages[:last], lab.Must(png.Decode(bytes.NewReader(messages[last].Body)))(t)
 }
 
 // resembles is the check for lossy pictures: no 8×8 block is off by more than 12 in 255 on average.
@@ -75,7 +75,7 @@ func TestRecordings(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			messages, truth := loadRecording(t, c.name)
 			s := play(t, messages...)
-			check(t, c.compare(s.shown(t), truth))
+			lab.Check(t, c.compare(s.shown(t), truth))
 			expectImages(t, s, c.sends...)
 			if c.name == "mjpeg" && (s.Stats().Frames == 0 || lab.Diff(s.shown(t), truth) == nil) {
 				t.Error("the recording does not end on a frame of video")

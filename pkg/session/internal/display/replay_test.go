@@ -2,10 +2,8 @@ package display
 
 import (
 	"errors"
-	"fmt"
 	"image"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -47,7 +45,7 @@ var workloads = []struct {
 		defer vm.Stop()
 		cl := attach(b, vm.Addr(), o)
 		defer cl.leave()
-		check(b, vm.SendKeys("s", "e", "q", "spc", "9", "9", "9", "9", "9", "ret"))
+		lab.Check(b, vm.SendKeys("s", "e", "q", "spc", "9", "9", "9", "9", "9", "ret"))
 		time.Sleep(3 * time.Second)
 		return cl.recorded()
 	}},
@@ -65,7 +63,7 @@ func BenchmarkAgainstSpiceGTK(b *testing.B) {
 	for _, w := range workloads {
 		for _, name := range []string{"lz4", "lz", "glz", "quic", "off"} {
 			b.Run(w.name+"/"+name, func(b *testing.B) {
-				compareCPU(b, program, w.record(b, Options{Compression: must(ParseCompression(name))(b)}))
+				compareCPU(b, program, w.record(b, Options{Compression: lab.Must(ParseCompression(name))(b)}))
 			})
 		}
 	}
@@ -100,25 +98,15 @@ func replayTo(b *testing.B, messages []wire.Message, client func(*guest.Guest) *
 	defer g.Close()
 	p := lab.Spawn(b, client(g))
 	defer p.Kill()
-	check(b, g.WaitClient(b.Context()))
-	ch := must(g.Channel(b.Context(), guest.DisplayChannel(0)))(b)
-	check(b, ch.Ping(b.Context()))
-	before := cpuTime(b, p.Pid())
+	lab.Check(b, g.WaitClient(b.Context()))
+	ch := lab.Must(g.Channel(b.Context(), guest.DisplayChannel(0)))(b)
+	lab.Check(b, ch.Ping(b.Context()))
+	before := lab.Must(p.CPUTime())(b)
 	for _, m := range messages {
 		ch.Send(m.Type, m.Body)
 	}
-	check(b, ch.Ping(b.Context()))
-	return (cpuTime(b, p.Pid()) - before).Seconds() * 1000
-}
-
-// cpuTime adds up a process's threads on Linux, in the kernel too, to the nanosecond.
-func cpuTime(b *testing.B, pid int) (total time.Duration) {
-	for _, name := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)))(b) {
-		var ran time.Duration
-		must(fmt.Sscan(string(must(os.ReadFile(name))(b)), &ran))(b)
-		total += ran
-	}
-	return total
+	lab.Check(b, ch.Ping(b.Context()))
+	return (lab.Must(p.CPUTime())(b) - before).Seconds() * 1000
 }
 
 // BenchmarkRecordings is decoding and drawing alone, for profiles.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"image/png"
 	"math"
 	"math/rand/v2"
 	"net"
@@ -66,7 +65,7 @@ func attach(t testing.TB, addr string, o Options) *client {
 		if id.Type == wire.ChannelDisplay {
 			options.Caps = Caps(o)
 		}
-		ch := must(link.Open(ctx, must(net.Dial("tcp", addr))(t), options))(t)
+		ch := lab.Must(link.Open(ctx, lab.Must(net.Dial("tcp", addr))(t), options))(t)
 		context.AfterFunc(ctx, func() { ch.Close() })
 		return ch
 	}
@@ -81,9 +80,9 @@ func attach(t testing.TB, addr string, o Options) *client {
 
 	// By the time that it lists the channels, the server has measured the link.
 	main := dial(wire.ChannelID{Type: wire.ChannelMain})
-	session = wire.NewReader(must(main.Read())(t).Body).U32()
-	check(t, main.Send(wire.MsgcMainAttachChannels, nil))
-	for must(main.Read())(t).Type != wire.MsgMainChannelsList {
+	session = wire.NewReader(lab.Must(main.Read())(t).Body).U32()
+	lab.Check(t, main.Send(wire.MsgcMainAttachChannels, nil))
+	for lab.Must(main.Read())(t).Type != wire.MsgMainChannelsList {
 		continue
 	}
 	running.Go(func() { // a server drops a client that stops answering its pings
@@ -110,15 +109,14 @@ func photograph(size image.Point, seed, grain int) *image.RGBA {
 }
 
 func savePNG(t testing.TB, x *lab.X, name string, m image.Image) string {
-	f := must(os.Create(filepath.Join(x.Dir, name+".png")))(t)
-	check(t, png.Encode(f, m))
-	check(t, f.Close())
-	return f.Name()
+	path := filepath.Join(x.Dir, name+".png")
+	lab.Check(t, os.WriteFile(path, lab.PNG(t, m), 0o600))
+	return path
 }
 
 func start(t testing.TB, x *lab.X, title, name string, arguments ...string) *lab.Process {
-	p := must(x.Start(name, arguments...))(t)
-	check(t, x.WaitWindow(title))
+	p := lab.Must(x.Start(name, arguments...))(t)
+	lab.Check(t, x.WaitWindow(title))
 	return p
 }
 
@@ -131,12 +129,12 @@ func scroll(t testing.TB, x *lab.X, geometry string, lines int) {
 
 // keepBusy shows text, shapes and a photograph, and moves the windows over one another.
 func keepBusy(t testing.TB, x *lab.X, photo image.Point, grain int) {
-	must(x.Run("xsetroot", "-mod", "13", "7", "-fg", "#336699", "-bg", "#102030"))(t)
+	lab.Must(x.Run("xsetroot", "-mod", "13", "7", "-fg", "#336699", "-bg", "#102030"))(t)
 	start(t, x, "photo", "display", "-title", "photo", "-geometry", "+300+40", savePNG(t, x, "photo", photograph(photo, 1, grain)))
 	start(t, x, "xeyes", "xeyes", "-fg", "orange", "-geometry", "120x120+60+260")
 	scroll(t, x, "44x14+10+10", 60)
 	for step := range 3 {
-		must(x.Run("xdotool",
+		lab.Must(x.Run("xdotool",
 			"search", "--name", "^scrolled", "windowmove", fmt.Sprint(30+70*step), fmt.Sprint(150-45*step),
 			"search", "--name", "^xeyes$", "windowmove", fmt.Sprint(350-90*step), fmt.Sprint(90+30*step), "windowraise"))(t)
 	}
@@ -147,7 +145,7 @@ func keepBusy(t testing.TB, x *lab.X, photo image.Point, grain int) {
 func hidePointer(t testing.TB, x *lab.X) {
 	blank := filepath.Join(x.Dir, "blank.xbm")
 	const bitmap = "#define b_width 1\n#define b_height 1\n#define b_x_hot 0\n#define b_y_hot 0\nstatic char b_bits[] = {\n0x00};\n"
-	check(t, os.WriteFile(blank, []byte(bitmap), 0o644))
-	must(x.Run("xsetroot", "-cursor", blank, blank))(t)
-	check(t, x.ParkPointer())
+	lab.Check(t, os.WriteFile(blank, []byte(bitmap), 0o644))
+	lab.Must(x.Run("xsetroot", "-cursor", blank, blank))(t)
+	lab.Check(t, x.ParkPointer())
 }

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 	"github.com/spicectl/spicectl/pkg/session/screen"
 )
@@ -55,7 +56,7 @@ func waitList(id uint8, serial uint64) fields {
 
 func expectSecond(t *testing.T, s *Set, want uint32) {
 	t.Helper()
-	if got := must(s.pixels(screen.ID{Channel: 1}))(t).Pix[0]; got != want {
+	if got := lab.Must(s.pixels(screen.ID{Channel: 1}))(t).Pix[0]; got != want {
 		t.Errorf("the second display shows %06x, want %06x", got, want)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
@@ -119,7 +120,7 @@ var faults = []struct {
 func TestFaultsAreNamed(t *testing.T) {
 	for _, c := range faults {
 		_, err := channelOver(&script{in: c.server}, true).Read()
-		expect(t, err, c.kind, c.words)
+		lab.ExpectError(t, err, c.kind, c.words)
 	}
 }
 
@@ -129,7 +130,7 @@ func TestAClaimedSizeCostsNothing(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	_, err := ch.Read()
 	runtime.ReadMemStats(&after)
-	expect(t, err, ErrHangUp, "middle")
+	lab.ExpectError(t, err, ErrHangUp, "middle")
 	if spent := after.TotalAlloc - before.TotalAlloc; spent > 1<<20 {
 		t.Errorf("100 KiB of a 256 MiB message took %d bytes", spent)
 	}
@@ -168,7 +169,7 @@ func TestStalls(t *testing.T) {
 		if !slices.Equal(seen, []string{"1:101:slow", "2:101:late"}) {
 			t.Errorf("read %v", seen)
 		}
-		expect(t, err, ErrSilent, "1m0s in the middle of a message")
+		lab.ExpectError(t, err, ErrSilent, "1m0s in the middle of a message")
 	})
 	for pings, want := range map[int]string{2: "closed the connection", 3: "1m0s although it used to ping"} {
 		synctest.Test(t, func(t *testing.T) {
@@ -183,14 +184,14 @@ func TestStalls(t *testing.T) {
 				}
 			}()
 			_, err := ch.Read()
-			expect(t, err, nil, want)
+			lab.ExpectError(t, err, nil, want)
 		})
 	}
 	synctest.Test(t, func(t *testing.T) {
 		ch, _ := open(t)
-		expect(t, ch.Send(101, nil), ErrSilent, "stopped reading")
+		lab.ExpectError(t, ch.Send(101, nil), ErrSilent, "stopped reading")
 		_, err := ch.Read()
-		expect(t, err, ErrSilent, "stopped reading")
+		lab.ExpectError(t, err, ErrSilent, "stopped reading")
 	})
 }
 

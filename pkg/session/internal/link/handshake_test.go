@@ -7,7 +7,6 @@ import (
 	"crypto/rsa"
 	"crypto/sha1"
 	"crypto/x509"
-	"errors"
 	"io"
 	"net"
 	"os"
@@ -19,6 +18,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 )
 
@@ -121,19 +121,12 @@ var refusals = []struct {
 	{"no verdict", modern(), ErrHangUp, "wrong or expired"},
 }
 
-func expect(t *testing.T, err, kind error, words string) {
-	t.Helper()
-	if err == nil || kind != nil && !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
-		t.Errorf("error = %v, want %v with %q", err, kind, words)
-	}
-}
-
 func TestRefusals(t *testing.T) {
 	for _, c := range refusals {
 		t.Run(c.name, func(t *testing.T) {
 			conn := &script{in: c.server}
 			_, err := Open(t.Context(), conn, Options{})
-			expect(t, err, c.kind, c.words)
+			lab.ExpectError(t, err, c.kind, c.words)
 			if !conn.closed {
 				t.Error("the socket was left open")
 			}
@@ -144,7 +137,7 @@ func TestRefusals(t *testing.T) {
 func TestLongPasswordIsNotSent(t *testing.T) {
 	conn := &script{in: modern().U32(0)}
 	_, err := Open(t.Context(), conn, Options{Password: strings.Repeat("p", maxPassword+1)})
-	expect(t, err, ErrLongPassword, "85 bytes")
+	lab.ExpectError(t, err, ErrLongPassword, "85 bytes")
 	if conn.out.Len() > 0 {
 		t.Errorf("%d bytes were sent", conn.out.Len())
 	}
@@ -156,7 +149,7 @@ func TestContextEndsAHandshake(t *testing.T) {
 	ctx, cancel := context.WithTimeoutCause(t.Context(), time.Millisecond, os.ErrDeadlineExceeded)
 	defer cancel()
 	_, err := Open(ctx, ours, Options{})
-	expect(t, err, os.ErrDeadlineExceeded, "")
+	lab.ExpectError(t, err, os.ErrDeadlineExceeded, "")
 }
 
 func FuzzHandshake(f *testing.F) {
