@@ -148,8 +148,12 @@ func TestForeignTextCannotDriveTheTerminal(t *testing.T) {
 	g.Copy(hostile)
 	shown := sh.expect(0, `until spicectl clipboard-get --http-socket h | grep -q marker; do :; done
 		script -qc 'spicectl clipboard-get --http-socket h; spicectl clipboard-get --json --http-socket h; spicectl $WEB' /dev/null </dev/null
-		spicectl latency $WEB --report page.html >/dev/null 2>&1 || grep -c '<b>' page.html || true`)
-	if strings.Count(shown, "marker") < 2 || !strings.Contains(d.Output(), "marker") || strings.Contains(shown, "\n1\n") {
+		spicectl latency $WEB --report page.html >/dev/null 2>&1 || true`)
+	page := string(lab.Must(os.ReadFile(filepath.Join(sh.dir, "page.html")))(t))
+	if !strings.Contains(page, "&lt;b&gt;") || strings.Contains(page, "<b>") {
+		t.Errorf("the report does not show the server's text as text:\n%s", page)
+	}
+	if strings.Count(shown, "marker") < 2 || !strings.Contains(d.Output(), "marker") {
 		t.Errorf("got %q, and the log %q", shown, d.Output())
 	}
 	if strings.ContainsAny(shown+d.Output(), "\x1b\x07\u009b") {

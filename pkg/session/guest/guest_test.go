@@ -235,3 +235,14 @@ func TestCloseEndsWaitsAndTheSession(t *testing.T) {
 	}
 	<-s.Done()
 }
+
+func TestLightsSetInTheGuestReachTheClient(t *testing.T) {
+	g, s := connect(t, guest.Options{})
+	g.SetLocks(guest.NumLock | guest.ScrollLock)
+	lab.Eventually(t, func() error {
+		if got, _ := s.Input().Locks(); got != (input.Locks{Num: true, Scroll: true}) {
+			return fmt.Errorf("the lights are %+v", got)
+		}
+		return nil
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"net"
+	"os"
 	"testing"
 	"time"
 
@@ -46,8 +47,8 @@ func (p peer) expect(n int) (kinds []uint16) {
 		kinds = append(kinds, m.Type)
 	}
 	_ = p.conn.SetReadDeadline(time.Now().Add(30 * time.Millisecond))
-	if m, err := p.Read(); err == nil {
-		p.t.Fatalf("message %d came after %v", m.Type, kinds)
+	if m, err := p.Read(); !errors.Is(err, os.ErrDeadlineExceeded) {
+		p.t.Fatalf("after %v came message %d, %v; want silence", kinds, m.Type, err)
 	}
 	return kinds
 }
