@@ -155,14 +155,5 @@ func box(x, y, width, height int) image.Rectangle { return image.Rect(x, y, x+wi
 
 func expectPicture(t testing.TB, got, want image.Image) {
 	t.Helper()
-	if got.Bounds() != want.Bounds() {
-		t.Fatalf("the picture is %v, want %v", got.Bounds(), want.Bounds())
-	}
-	for y := range want.Bounds().Dy() {
-		for x := range want.Bounds().Dx() {
-			if got.At(x, y) != want.At(x, y) {
-				t.Fatalf("pixel %d,%d is %v, want %v", x, y, got.At(x, y), want.At(x, y))
-			}
-		}
-	}
+	lab.Check(t, lab.Diff(got, want))
 }

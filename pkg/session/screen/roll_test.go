@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/internal/scene"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
@@ -49,19 +50,19 @@ func TestNoReaderSeesARoll(t *testing.T) {
 		roll()
 		expectPicture(t, r.screenshot(CaptureOptions{}), twin)
 		roll()
-		check(t, r.View(t.Context(), ID{}, func(v *View) { expectPicture(t, v.Image, twin) }))
+		lab.Check(t, r.View(t.Context(), ID{}, func(v *View) { expectPicture(t, v.Image, twin) }))
 
 		roll()
 		before := clone(*twin)
 		open, err := r.Capture(t.Context(), ID{}, CaptureOptions{Format: RGBA})
-		check(t, err)
+		lab.Check(t, err)
 		r.scroll(twin, 3)
 		expectPicture(t, asRGBA(open, contents(t, open)), before)
 
 		roll()
 		part := clone(twin.Crop(box(0, 20, 20, 10)))
 		_, err = r.WaitImage(t.Context(), all, needleOf(t, part))
-		check(t, err)
+		lab.Check(t, err)
 
 		roll()
 		go func() { _, _ = r.WaitImage(t.Context(), all, needleOf(t, pixel.New(9, 9))) }()

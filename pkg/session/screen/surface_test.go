@@ -141,9 +141,9 @@ func TestNoOldPictureIsServedAfterAFailure(t *testing.T) {
 			r.screenshot(CaptureOptions{})
 			time.AfterFunc(time.Second, func() { fail(r.Screen) })
 			_, err := r.WaitChange(t.Context(), Watch{Timeout: time.Hour}, r.now())
-			lab.ExpectError(t, err, gone, "")
+			lab.ExpectError(t, err, gone)
 			_, err = r.Capture(t.Context(), ID{}, CaptureOptions{})
-			lab.ExpectError(t, err, gone, "")
+			lab.ExpectError(t, err, gone)
 			r.expectClock(time.Second)
 
 			r.Resume()

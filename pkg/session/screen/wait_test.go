@@ -102,7 +102,7 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(ms, cancel)
 		_, err := r.WaitImage(ctx, all, needleOf(t, scene.Photo(4, 4)))
-		lab.ExpectError(t, err, context.Canceled, "")
+		lab.ExpectError(t, err, context.Canceled)
 		if r.expectClock(ms); len(r.watchers) != 0 {
 			t.Error("it still follows draws")
 		}
@@ -117,7 +117,7 @@ func TestAWaitOnAStillScreenNeverWakes(t *testing.T) {
 			steps++
 			return false, time.Time{}
 		})
-		if lab.ExpectError(t, err, ErrTimeout, ""); steps != 2 {
+		if lab.ExpectError(t, err, ErrTimeout); steps != 2 {
 			t.Errorf("it looked %d times, want at the start and the end", steps)
 		}
 	})

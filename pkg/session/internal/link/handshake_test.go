@@ -149,7 +149,7 @@ func TestContextEndsAHandshake(t *testing.T) {
 	ctx, cancel := context.WithTimeoutCause(t.Context(), time.Millisecond, os.ErrDeadlineExceeded)
 	defer cancel()
 	_, err := Open(ctx, ours, Options{})
-	lab.ExpectError(t, err, os.ErrDeadlineExceeded, "")
+	lab.ExpectError(t, err, os.ErrDeadlineExceeded)
 }
 
 func FuzzHandshake(f *testing.F) {
