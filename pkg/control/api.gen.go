@@ -74,8 +74,8 @@ type API interface {
 
 	// ProbeLatency presses a key and times it to the first pixel that really changes, on one
 	// monotonic clock. It first waits until the screen is calm, which takes a second or two the
-	// first time. Cursors, and parts of the screen that have been changing by themselves, do not
-	// count. Send no other input meanwhile.
+	// first two times. Cursors, and parts of the screen that have been changing by themselves, do
+	// not count. Send no other input meanwhile.
 	ProbeLatency(ctx context.Context, p ProbeLatencyParams) (ProbeLatencyResult, error)
 
 	// ReleaseAll stops all queued input, from every client, and releases every key and button. The

@@ -99,8 +99,8 @@ func (c *Client) Press(ctx context.Context, p PressParams) (PressResult, error) 
 
 // ProbeLatency presses a key and times it to the first pixel that really changes, on one
 // monotonic clock. It first waits until the screen is calm, which takes a second or two the
-// first time. Cursors, and parts of the screen that have been changing by themselves, do not
-// count. Send no other input meanwhile.
+// first two times. Cursors, and parts of the screen that have been changing by themselves, do
+// not count. Send no other input meanwhile.
 func (c *Client) ProbeLatency(ctx context.Context, p ProbeLatencyParams) (ProbeLatencyResult, error) {
 	return call[ProbeLatencyResult](ctx, c, "probe_latency", p)
 }

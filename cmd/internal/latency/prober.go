@@ -58,7 +58,7 @@ func (p *prober) probe(ctx context.Context) (due time.Time, err error) {
 	}
 	due = pressed.Add(p.Interval*time.Duration(1+p.prevented(probe)) - refresh/2)
 	if err == nil && !p.answered {
-		due = ended.Add(rand.N(p.Interval)) // spreads a fleet's keys over the interval
+		due = ended.Add(waking + rand.N(p.Interval)) // spreads a fleet's keys over the interval
 	}
 	if rested := ended.Add(rest); due.Before(rested) {
 		due = rested

@@ -18,6 +18,8 @@ const (
 	// rest is how long probe_latency holds a key back after a draw. A key that is due sooner
 	// would follow that draw by a fixed time, and so lock to the timer after all.
 	rest = 100 * time.Millisecond
+	// waking is the same after the first key, while it watches for a cursor that the key woke.
+	waking = 1250 * time.Millisecond
 	// MinInterval leaves room for a rest, the jitter and the answer.
 	MinInterval = 200 * time.Millisecond
 

@@ -179,7 +179,7 @@ func TestAnInterruptKeepsWhatWasMeasured(t *testing.T) {
 	if !s.Interrupted || s.Verdict(0) != nil || run.Took != 10*time.Second+grace {
 		t.Errorf("after %v: %+v", run.Took, s)
 	}
-	if s.Targets[0].Samples < 8 || len(sound.keys)%2 != 0 {
+	if s.Targets[0].Samples < 7 || len(sound.keys)%2 != 0 {
 		t.Errorf("%d samples, with the keys %v", s.Targets[0].Samples, sound.keys)
 	}
 	if s.Targets[1].Samples != 4 || s.Targets[1].Timeouts != 1 {
@@ -195,7 +195,7 @@ func TestProbesWaitForTheFleetButNotForATargetThatHangs(t *testing.T) {
 		}}
 	}
 	run := measure(t, config(1), lost, after(0), after(1500*ms), after(3*time.Second), after(time.Minute))
-	if first := run.Series[0].Probes[0].At; first < 3*time.Second || first > 7*time.Second {
+	if first := run.Series[0].Probes[0].At; first < 3*time.Second || first > 8*time.Second {
 		t.Errorf("the first sample was at %v", first)
 	}
 }

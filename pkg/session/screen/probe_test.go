@@ -2,6 +2,7 @@ package screen
 
 import (
 	"math/rand/v2"
+	"sync"
 	"testing"
 	"time"
 
@@ -106,6 +107,19 @@ func TestAKeyThatChangesTheMode(t *testing.T) {
 	onScreen(t, func(t *testing.T, r *rig) {
 		if got, err := r.probe(all, 80*ms, func() { r.mode(64, 48) }); err != nil || got.Took != 80*ms {
 			t.Fatalf("got %+v, %v", got, err)
+		}
+	})
+}
+
+// Linux's console shows no cursor until its first character.
+func TestAKeyThatWakesTheCursorSpoilsNoLaterProbe(t *testing.T) {
+	onScreen(t, func(t *testing.T, r *rig) {
+		con := newConsole(r, false, false)
+		wake := sync.OnceFunc(func() { r.every(200*ms, func(int) { con.update(func() { con.lit = !con.lit }) }) })
+		for i := range 10 {
+			if got, err := r.probe(all, 150*ms, func() { con.write(1); wake() }); err != nil || got.Took != 150*ms {
+				t.Fatalf("probe %d: got %+v, %v", i, got, err)
+			}
 		}
 	})
 }

@@ -74,6 +74,9 @@ func (r *restless) learn(c change) {
 	}
 	r.lastSeen = c.box
 	if c.inputs != r.inputs {
+		if c.at.Sub(r.lastReact) > slowestTick { // a key after a rest may wake a cursor, which must be learned first
+			r.holdOff(c.at.Add(horizon))
+		}
 		r.inputs, r.reacted, r.lastReact = c.inputs, c.at, c.at
 	}
 	if c.at.Sub(r.lastReact) < settle && c.at.Sub(r.reacted) < maxReaction {

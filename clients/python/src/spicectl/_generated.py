@@ -1817,9 +1817,9 @@ class Verbs(Caller):
         channel_id: int | None = None,
     ) -> ProbeLatencyResult:
         """Presses a key and times it to the first pixel that really changes, on one monotonic
-        clock. It first waits until the screen is calm, which takes a second or two the first time.
-        Cursors, and parts of the screen that have been changing by themselves, do not count. Send
-        no other input meanwhile.
+        clock. It first waits until the screen is calm, which takes a second or two the first two
+        times. Cursors, and parts of the screen that have been changing by themselves, do not count.
+        Send no other input meanwhile.
 
         Not on every server: see `supports`.
 
@@ -2494,9 +2494,9 @@ class AsyncVerbs(AsyncCaller):
         channel_id: int | None = None,
     ) -> ProbeLatencyResult:
         """Presses a key and times it to the first pixel that really changes, on one monotonic
-        clock. It first waits until the screen is calm, which takes a second or two the first time.
-        Cursors, and parts of the screen that have been changing by themselves, do not count. Send
-        no other input meanwhile.
+        clock. It first waits until the screen is calm, which takes a second or two the first two
+        times. Cursors, and parts of the screen that have been changing by themselves, do not count.
+        Send no other input meanwhile.
 
         Not on every server: see `supports`.
 
