@@ -67,3 +67,10 @@ func (c *Client) Subscribe(ctx context.Context, names ...string) (*Stream, error
 
 // Close leaves the server, which stops this client's typing and releases its keys.
 func (c *Client) Close() error { return c.transport.Close() }
+
+func orDefault[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}

@@ -3,10 +3,3 @@
 //
 // The types and verbs are generated from the schemas. The package knows no SPICE.
 package control
-
-func orDefault[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
-}

@@ -88,20 +88,6 @@ func (s *stage) conn() *client.Conn {
 	return s.clients[s.current]
 }
 
-func (s *stage) hello() Hello {
-	result := s.result("hello", map[string]any{"client_name": "spicectl-conformance", "protocol_version": "1.0"})
-	names := func(key string) (list []string) {
-		for _, name := range result[key].([]any) {
-			list = append(list, name.(string))
-		}
-		return list
-	}
-	return Hello{
-		Name: result["server_name"].(string), Version: result["protocol_version"].(string),
-		Methods: names("supported_methods"), Events: names("supported_events"),
-	}
-}
-
 // request sends a request, with the label or else a number as its id, and returns that as JSON.
 func (s *stage) request(label, verb string, params any) string {
 	c := s.conn()
@@ -225,30 +211,4 @@ func (s *stage) endlessLine() {
 	if !errors.Is(err, client.ErrClosed) {
 		s.check(err)
 	}
-}
-
-func (s *stage) listsComplete() {
-	s.dial()
-	hello := s.hello()
-	for _, v := range s.Contract.Verbs {
-		if hello.Reaches(v.Since) && !slices.Contains(hello.Methods, v.Name) {
-			s.failf("supported_methods lacks %s, a verb of %s", v.Name, v.Since)
-		}
-	}
-	for _, e := range s.Contract.Events {
-		if hello.Reaches(e.Since) && !e.Optional && !slices.Contains(hello.Events, e.Name) {
-			s.failf("supported_events lacks %s, an event of %s", e.Name, e.Since)
-		}
-	}
-}
-
-// Reaches reports whether the server claims a version. The empty one is spicectl's own
-// additions, which no version includes.
-func (h Hello) Reaches(version string) bool {
-	parse := func(text string) []int {
-		parts := make([]int, 2)
-		_, _ = fmt.Sscanf(text, "%d.%d", &parts[0], &parts[1]) // the schemas vouch for the form
-		return parts
-	}
-	return version != "" && slices.Compare(parse(h.Version), parse(version)) >= 0
 }

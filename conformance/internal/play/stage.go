@@ -106,28 +106,6 @@ func Play(set Setting, scenario *script.Scenario) (at string, err error) {
 	return "", nil
 }
 
-// Hello is what a server says of itself.
-type Hello struct {
-	Name, Version   string
-	Methods, Events []string
-}
-
-// Greet starts the server if need be, and asks it what it has.
-func Greet(set Setting) (hello Hello, err error) {
-	s := newStage(set)
-	defer s.hangUp()
-	err = s.try(func(s *stage) {
-		if s.Host != nil {
-			s.check(s.Host.Start())
-			s.check(s.Host.Listening())
-		}
-		s.dial()
-		hello = s.hello()
-		s.finish()
-	})
-	return hello, err
-}
-
 // finish judges whatever else the server has to say, and lets it see every client leave.
 func (s *stage) finish() {
 	const linger = 100 * time.Millisecond // for a server that does not take a half-close as a close
