@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -20,6 +19,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/spicectl/spicectl/conformance/internal/play"
+	"github.com/spicectl/spicectl/conformance/lab"
 )
 
 // spicectl is the built daemon: the suite may not import it, and meets it as it would any other.
@@ -36,8 +36,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	spicectl = filepath.Join(dir, "spicectl")
-	if out, err := exec.Command("go", "build", "-o", dir, "../cmd/spicectl", "../cmd/spicectl-conformance").CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v: %s", err, out))
+	if err := lab.Build(dir, "../cmd/spicectl", "../cmd/spicectl-conformance"); err != nil {
+		panic(err)
 	}
 	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
 		os.RemoveAll(dir)

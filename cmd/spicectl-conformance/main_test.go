@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spicectl/spicectl/conformance/lab"
 )
 
 func command(t *testing.T, args ...string) (status int, stdout, stderr string) {
@@ -52,9 +54,7 @@ func TestAbsentSocketFails(t *testing.T) {
 
 func TestPassFailAndRepeat(t *testing.T) {
 	dir := t.TempDir()
-	if out, err := exec.Command("go", "build", "-o", dir, ".", "../spicectl").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	lab.Check(t, lab.Build(dir, ".", "../spicectl"))
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	flags := []string{"--run", "^(socket-mode|exit-status/no-guest)", "--timeout", "30s"}
 	server := []string{"spicectl", "--direct", "{host}:{port}", "--control-socket", "{socket}"}

@@ -158,3 +158,12 @@ func (o *output) String() string {
 	defer o.mu.Unlock()
 	return o.buf.String()
 }
+
+// Build compiles Go programs into dir, each under its package's name.
+func Build(dir string, packages ...string) error {
+	out, err := exec.Command("go", append([]string{"build", "-o", dir}, packages...)...).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return nil
+}

@@ -75,12 +75,9 @@ func (o Options) Check() error {
 	return err
 }
 
-func (o Options) display() (d display.Options, err error) {
-	d.Lossy = o.Lossy
-	if o.Compression != "" {
-		d.Compression, err = display.ParseCompression(o.Compression)
-	}
-	return d, err
+func (o Options) display() (display.Options, error) {
+	compression, err := display.ParseCompression(o.Compression)
+	return display.Options{Lossy: o.Lossy, Compression: compression}, err
 }
 
 // Session is one console. It outlives reconnects, and so do its Screen and its Queue.

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,8 +22,8 @@ func TestMain(m *testing.M) {
 		}
 		defer os.RemoveAll(dir)
 		binary = filepath.Join(dir, "spicectl")
-		if out, err := exec.Command("go", "build", "-o", binary, "../../spicectl").CombinedOutput(); err != nil {
-			panic(fmt.Sprintf("%v\n%s", err, out))
+		if err := lab.Build(dir, "../../spicectl"); err != nil {
+			panic(err)
 		}
 	}
 	m.Run()

@@ -25,8 +25,8 @@ import (
 	"github.com/spicectl/spicectl/pkg/session/target"
 )
 
-// Command is the hidden command that calls [Run].
-const Command = "managed-daemon"
+// hiddenCommand is the command that calls [Run].
+const hiddenCommand = "managed-daemon"
 
 // Request is a target and how to open it. A new daemon gets it on standard input, which
 // keeps its secrets out of the process list.
@@ -162,7 +162,7 @@ func (f Folder) start(ctx context.Context, r *Request, lock *os.File, notice fun
 	defer report.Close()
 
 	notice(fmt.Sprintf("starting a daemon for %v; `spicectl stop %s` ends it", source, r.Name))
-	cmd := exec.Command(self, Command)
+	cmd := exec.Command(self, hiddenCommand)
 	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = bytes.NewReader(request), log, []*os.File{lock, report}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	keepInherited()

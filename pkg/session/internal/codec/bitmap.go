@@ -108,7 +108,7 @@ func (f Format) convert(dst []uint32, src []byte, colours *[256]uint32) {
 		}
 	case RGB16:
 		for x := range dst {
-			dst[x] = Widen555(binary.LittleEndian.Uint16(src[2*x:]))
+			dst[x] = widen555(binary.LittleEndian.Uint16(src[2*x:]))
 		}
 	case Alpha8:
 		for x, a := range src[:len(dst)] {
@@ -131,8 +131,8 @@ func (f Format) convert(dst []uint32, src []byte, colours *[256]uint32) {
 	}
 }
 
-// Widen555 turns a 16-bit colour into 0xRRGGBB, so that 31 becomes 255.
-func Widen555(c uint16) uint32 {
+// widen555 turns a 16-bit colour into 0xRRGGBB, so that 31 becomes 255.
+func widen555(c uint16) uint32 {
 	p := uint32(c&0x7c00)<<9 | uint32(c&0x03e0)<<6 | uint32(c&0x001f)<<3
 	return p | p>>5&0x070707
 }

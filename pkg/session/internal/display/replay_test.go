@@ -57,9 +57,7 @@ var workloads = []struct {
 func BenchmarkAgainstSpiceGTK(b *testing.B) {
 	lab.Need(b, "spicy-stats")
 	program := filepath.Join(b.TempDir(), "spicectl")
-	if out, err := exec.Command("go", "build", "-o", program, "../../../../cmd/spicectl").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+	lab.Check(b, lab.Build(filepath.Dir(program), "../../../../cmd/spicectl"))
 	for _, w := range workloads {
 		for _, name := range []string{"lz4", "lz", "glz", "quic", "off"} {
 			b.Run(w.name+"/"+name, func(b *testing.B) {

@@ -30,10 +30,7 @@ type StreamStats struct {
 	Created, Destroyed         time.Time // Destroyed is zero while it is open
 }
 
-const (
-	keptStreams = 16
-	headerBytes = 6
-)
+const keptStreams = 16
 
 var imageNames = map[uint8]string{
 	wire.ImageBitmap: "bitmap", wire.ImageQUIC: "quic", wire.ImageLZPalette: "lz", wire.ImageLZ: "lz",
@@ -94,7 +91,7 @@ func (t *tally) count(change func(*Stats)) {
 func (t *tally) message(m wire.Message) {
 	t.count(func(s *Stats) {
 		s.Messages++
-		s.Bytes += uint64(headerBytes + len(m.Body))
+		s.Bytes += uint64(wire.MiniHeaderSize + len(m.Body))
 		if m.Type == wire.DisplayMark {
 			s.Marks++
 		}
