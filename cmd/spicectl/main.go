@@ -1,4 +1,5 @@
-// Command spicectl is a headless SPICE client, driven over a Unix socket.
+// Command spicectl is a headless SPICE client, driven over a Unix socket. It knows flags, output
+// and exit statuses; the packages under cmd/internal and pkg do the work.
 package main
 
 import (

@@ -2,7 +2,8 @@
 // server's own truth for keys and pixels. It knows neither our SPICE client nor our protocol.
 //
 // The Start functions and the methods return errors. [Keys], [Linux], [Xspice] and whatever
-// else takes a [testing.TB] fail the test instead, and clean up after it.
+// else takes a [testing.TB] fail the test instead, and clean up after it. The checks that
+// all tests share, such as [Check] and [Eventually], are here too.
 package lab
 
 import (

@@ -163,6 +163,7 @@ def xspice(folder, *client):
     with spawn("bash", SCRIPTS / "xspice", folder, port, port) as process:
         guest = Guest(port, process, folder)
         eventually(lambda: (folder / "ready").exists() or process.poll() is not None)
+        assert process.poll() is None, "the X server ended"
         with spawn(*client, env=os.environ | {"DISPLAY": f":{port}", "LC_ALL": "C"}):
             yield guest
 

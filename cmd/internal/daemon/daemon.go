@@ -1,4 +1,5 @@
 // Package daemon runs one session behind its sockets, with the chores of Ryll's flags.
+// It knows the session and every face, and of the command line only the flags that open a console.
 package daemon
 
 import (

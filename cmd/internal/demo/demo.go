@@ -1,5 +1,5 @@
 // Package demo shows the whole product with nothing installed: the built-in guest, a session
-// behind a real control socket, and a client.
+// behind a real control socket, and a client. It knows only what those export.
 package demo
 
 import (

@@ -1,5 +1,5 @@
 // Package managed keeps one background daemon for each target, so that many short commands
-// share one SPICE connection.
+// share one SPICE connection. It knows targets, package daemon and the HTTP client, but no verb.
 //
 // A daemon's name is a keyed digest of its target, so it holds no secret. In the per-user
 // folder it has NAME.sock, NAME.log and NAME.run. It holds a lock on NAME.run for as long as

@@ -1,4 +1,5 @@
 // Package play carries out the steps of one scenario. A file adds steps with define.
+// It knows the server and the guest of that scenario, and nothing of selecting or grading cases.
 package play
 
 import (

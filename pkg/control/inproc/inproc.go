@@ -1,5 +1,6 @@
 // Package inproc gives a [control.Client] for a session in this process, with no socket.
 // Its calls go through the same dispatch, and the same validation, as any other.
+// It knows the session and its driver, and no other face.
 package inproc
 
 import (

@@ -1,4 +1,5 @@
-// Package notify calls listeners when something happens. It knows nothing of the project.
+// Package notify tells of something that has happened, through listeners or a closed channel.
+// It knows nothing of the project.
 package notify
 
 import (

@@ -1,5 +1,6 @@
 // Package guest is a small SPICE server that tests can script, as httptest is for HTTP. Its
-// screen echoes what is typed. It knows SPICE's wire, and nothing of our client's behaviour.
+// screen echoes what is typed. It shares our client's message layouts, framing and US keymap,
+// and knows nothing of that client's behaviour.
 //
 // Methods that change the guest never wait for the client: their messages are queued, and go
 // out as the client's acknowledgements allow. Methods that take a context wait.
