@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"encoding/binary"
 	"time"
 )
@@ -15,6 +16,17 @@ func unpacedKeys(m *mutant) {
 		return line
 	})(m)
 	answers(`"send_key"`, emptyResult)(m)
+}
+
+// unpacedPaste answers a paste itself, and writes all its letters to the guest at once.
+func unpacedPaste(m *mutant) {
+	const inputs, scancodes = 3, 104
+	tap := tapSpice(m)
+	onRequest(`"paste"`, func(_ *pipe, line string) string {
+		tap.send(inputs, scancodes, bytes.Repeat([]byte{0x1E, 0x9E}, 300))
+		return line
+	})(m)
+	answers(`"paste"`, emptyResult)(m)
 }
 
 func pasteDelay(ms string) mutation {
@@ -49,5 +61,5 @@ var _ = []bool{
 	faulty("paste-modifiers", "types with the modifier on", requests(`aB1`, `Ab1`)),
 	faulty("paste-delay", "ignores the delay", pasteDelay("1"), hasty),
 	faulty("paste-delay-after-release", "holds the key", hangs("guest keys"), requests(`"paste","params":.*`, `"send_key","params":{"scancode":30,"state":"down"}}`)),
-	faulty("paste-delay-floor", "has no floor", requests(`a{300}`, `a`), replies(`"chars_sent":1\b`, `"chars_sent":300`), hasty),
+	faulty("paste-delay-floor", "has no floor", hasty, unpacedPaste),
 }

@@ -91,7 +91,6 @@ func (f fault) caughtBy(c *script.Scenario, r Result) bool {
 
 // Were the mutant itself at fault, the catches above would prove nothing.
 func TestMutantWithNoFaultPasses(t *testing.T) {
-	t.Parallel()
 	var targets []string
 	for _, f := range faults {
 		targets = append(targets, f.target)

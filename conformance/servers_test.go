@@ -10,7 +10,6 @@ import (
 )
 
 func TestOurServerPassesStrictly(t *testing.T) {
-	t.Parallel()
 	report := runCommand(t, ours(), "--timeout", patience.String())
 	if report.Count(Passed) != len(report.Results) {
 		t.Error(text(report))
@@ -19,7 +18,6 @@ func TestOurServerPassesStrictly(t *testing.T) {
 
 func TestRyllFailsOnlyAsKnown(t *testing.T) {
 	ryll := lab.Ryll(t)
-	t.Parallel()
 	const file = "testdata/ryll-known-failures.txt"
 	known, err := ReadKnown(file)
 	if err != nil {

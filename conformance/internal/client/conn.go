@@ -37,6 +37,7 @@ type Conn struct {
 	// Patient makes it dial again while the first line is `busy`: a server may take a
 	// moment to notice that the previous case has left.
 	Patient bool
+	Moved   int // bytes sent and read so far
 
 	judge
 	socket    string
@@ -68,6 +69,7 @@ func (c *Conn) dial() error {
 func (c *Conn) Send(text string) error {
 	c.Log.Add(c.Name+"->", strings.TrimSuffix(text, "\n"))
 	c.sent(text)
+	c.Moved += len(text)
 	if c.Patient {
 		c.replay = append(c.replay, text)
 	}
@@ -155,7 +157,7 @@ func (c *Conn) readLine(deadline time.Time) ([]byte, error) {
 	_ = c.conn.SetReadDeadline(deadline)
 	for {
 		chunk, err := c.reader.ReadSlice('\n')
-		c.partial = append(c.partial, chunk...)
+		c.partial, c.Moved = append(c.partial, chunk...), c.Moved+len(chunk)
 		switch err = plain(err); {
 		case err == nil:
 			text := c.partial[:len(c.partial)-1]

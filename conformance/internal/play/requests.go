@@ -105,8 +105,14 @@ func answers(ids ...string) func(*client.Line) bool {
 	return func(l *client.Line) bool { return l.Event == "" && (l.ID == "" || slices.Contains(ids, l.ID)) }
 }
 
+// take waits for a line. Large lines are slow on a busy machine, so each 2 MiB that the
+// connection has carried earns the timeout once more, up to five times.
 func (s *stage) take(what string, wanted func(*client.Line) bool) *client.Line {
-	line, err := s.conn().Take(s.deadline(), wanted)
+	c := s.conn()
+	line, err := c.Take(s.deadline(), wanted)
+	for extra := 0; errors.Is(err, client.ErrTimeout) && extra < min(5, c.Moved>>21); extra++ {
+		line, err = c.Take(s.deadline(), wanted)
+	}
 	if _, broke := errors.AsType[*client.Violation](err); err != nil && !broke {
 		s.failf("waiting for %s: %w", what, err)
 	}
