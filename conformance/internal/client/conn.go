@@ -48,6 +48,7 @@ type Conn struct {
 	held      int      // bytes in unclaimed
 	replay    []string // what was written before the first line came
 	shut      bool
+	judging   time.Duration // spent on the last line
 }
 
 // Dial connects to a socket.
@@ -122,6 +123,7 @@ func (c *Conn) Take(deadline time.Time, wanted func(*Line) bool) (*Line, error) 
 		if err != nil || wanted(line) {
 			return line, err
 		}
+		deadline = deadline.Add(c.judging) // the suite's own time is not the server's
 		c.unclaimed, c.held = append(c.unclaimed, line), c.held+line.size
 		if len(c.unclaimed) > maxUnclaimed || c.held > maxUnclaimedIn {
 			return nil, fmt.Errorf("the server floods: %d lines and %d bytes came instead", len(c.unclaimed), c.held)
@@ -135,7 +137,9 @@ func (c *Conn) next(deadline time.Time) (*Line, error) {
 		if err != nil {
 			return nil, err
 		}
+		started := time.Now()
 		line, err := c.received(text)
+		c.judging = time.Since(started)
 		if err != nil || !c.Patient || line.Code != "busy" || time.Until(deadline) < 100*time.Millisecond {
 			c.Log.Add(c.Name+"<-", string(text))
 			c.Patient, c.replay = false, nil
