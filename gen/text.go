@@ -3,14 +3,13 @@ package main
 import (
 	"bytes"
 	"embed"
+	"slices"
 	"strconv"
+	"strings"
 	"text/template"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"slices"
-	"strings"
 )
 
 var initialisms = []string{"id", "rtt", "tls", "png", "rgba", "jpeg", "mjpeg", "dx", "dy"}

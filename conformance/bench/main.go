@@ -65,8 +65,12 @@ func (b *bench) run() error {
 		name string
 		run  func() error
 	}{
-		{"screenshots", b.screenshots}, {"qemu", b.qemu}, {"requests", b.requests},
-		{"events", b.events}, {"load", b.load}, {"start", b.start},
+		{"screenshots", b.screenshots},
+		{"qemu", b.qemu},
+		{"requests", b.requests},
+		{"events", b.events},
+		{"load", b.load},
+		{"start", b.start},
 	} {
 		if slices.Contains(b.Work, work.name) {
 			fmt.Fprintln(os.Stderr, "measuring", work.name)

@@ -32,10 +32,15 @@ func visit(ctx context.Context, rng *rand.Rand, client *control.Client) error {
 		verb   string
 		params map[string]any
 	}{
-		{"status", nil}, {"stats", nil}, {"screenshot", nil}, {"screenshot", map[string]any{"format": "rgba"}},
+		{"status", nil},
+		{"stats", nil},
+		{"screenshot", nil},
+		{"screenshot", map[string]any{"format": "rgba"}},
 		{"capture", map[string]any{"format": "jpeg", "max_width": 500}},
-		{"wait_change", nil}, {"wait_still", nil},
-		{"type_text", map[string]any{"text": "Some Text\n"}}, {"send_key", map[string]any{"scancode": 42, "state": "down"}},
+		{"wait_change", nil},
+		{"wait_still", nil},
+		{"type_text", map[string]any{"text": "Some Text\n"}},
+		{"send_key", map[string]any{"scancode": 42, "state": "down"}},
 		{"clipboard_set", map[string]any{"text": strings.Repeat("x", rng.IntN(100_000))}},
 	}
 	for err == nil {

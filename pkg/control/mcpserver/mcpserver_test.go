@@ -19,9 +19,10 @@ import (
 // agent serves a VM, and returns a function that calls a tool without waiting for its reply.
 func agent(t *testing.T, vm *lab.VM, layout string) (call func(tool, arguments string)) {
 	ours, theirs := mcp.NewInMemoryTransports()
-	ctx, served := t.Context(), make(chan error)
+	ctx, served := t.Context(), make(chan struct{})
 	go func() {
-		served <- mcpserver.Serve(ctx, theirs, mcpserver.Options{
+		defer close(served)
+		_ = mcpserver.Serve(ctx, theirs, mcpserver.Options{
 			Fit: image.Pt(100, 100), Layout: layout,
 			Dial: func(ctx context.Context) (*control.Client, error) {
 				return inproc.Dial(ctx, &target.Target{Host: "127.0.0.1", Port: vm.Port}, inproc.Options{})
