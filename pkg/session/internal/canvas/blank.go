@@ -32,37 +32,40 @@ func (r run) shared(other run) run {
 	return r.within(span{int(other.x0), int(other.x1)}, 0)
 }
 
-// lastRun finds the run that ends row, which starts at column x. Some servers send blanks as images.
-func lastRun(x int, row []uint32) run {
-	last := len(row) - 1
-	return run{int16(x + lastChange(row[:last], row[1:], ^uint32(0))), int16(x + len(row)), row[last]}
-}
+// runs is what is known of one row. Only a roll finds and uses the indent.
+type runs struct{ blank, indent run }
 
-func (s *Surface) allBlanks() []run {
-	if s.blanks == nil {
-		s.blanks = make([]run, s.Height)
+func (s *Surface) allRuns() []runs {
+	if s.runs == nil {
+		s.runs = make([]runs, s.Height)
 	}
-	return s.blanks
+	return s.runs
 }
 
 func (s *Surface) blankOf(y int) run {
-	if s.blanks == nil {
+	if s.runs == nil {
 		return run{}
 	}
-	return s.blanks[y]
+	return s.runs[y].blank
 }
 
 // noteBlank records that a span of row y was overwritten, with blank as a part of it. The newest
 // run is the likeliest to scroll; without one, the longer remnant of the old run is kept.
 func (s *Surface) noteBlank(y int, written span, blank run) {
-	old := s.blankOf(y)
-	switch {
+	if s.runs == nil && blank.width() < shortestRun {
+		return
+	}
+	row := &s.allRuns()[y]
+	if written.x0 < int(row.indent.x1) {
+		row.indent = run{}
+	}
+	switch old := row.blank; {
 	case blank.width() >= shortestRun:
-		s.allBlanks()[y] = blank
+		row.blank = blank
 	case old.within(written, 0).width() > 0 && old.shared(blank).width() < written.x1-written.x0:
 		left, right := old.within(span{0, written.x0}, 0), old.within(span{written.x1, s.Width}, 0)
-		if s.blanks[y] = left; right.width() > left.width() {
-			s.blanks[y] = right
+		if row.blank = left; right.width() > left.width() {
+			row.blank = right
 		}
 	}
 }

@@ -27,7 +27,7 @@ type Surface struct {
 	*pixel.Image
 	Format Format
 
-	blanks []run // for each row, or nil
+	runs []runs // for each row, or nil
 }
 
 // Check refuses a number that is no format.
