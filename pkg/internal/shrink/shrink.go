@@ -2,7 +2,12 @@
 // strokes fade instead of vanishing. It knows only pixels.
 package shrink
 
-import "github.com/spicectl/spicectl/pkg/session/pixel"
+import (
+	"image"
+	"sort"
+
+	"github.com/spicectl/spicectl/pkg/session/pixel"
+)
 
 // A sum holds blue, green and red in three lanes, each with room for a byte times a whole weight.
 const (
@@ -42,31 +47,40 @@ func shares(from, to int) []share {
 	return list
 }
 
-// Writer takes a picture's rows from the top and draws them, smaller, into another.
-type Writer struct {
-	dst           *pixel.Image
-	columns, rows []share
-	tall, wide    []uint64 // the output row so far, at the source's width and at its own
-}
+// Scaler makes any rows of a smaller picture. It is safe for concurrent use.
+type Scaler struct{ columns, rows []share }
 
-// NewWriter returns a Writer for a source of the given size, which dst must not exceed.
-func NewWriter(dst *pixel.Image, width, height int) *Writer {
-	return &Writer{
-		dst: dst, columns: shares(width, dst.Width), rows: shares(height, dst.Height),
-		tall: make([]uint64, width), wide: make([]uint64, dst.Width+1),
+// New returns a Scaler from one size to another, which must not exceed it.
+func New(from, to image.Point) *Scaler { return &Scaler{shares(from.X, to.X), shares(from.Y, to.Y)} }
+
+// Needs returns the rows of the source that make the output's rows from top up to bottom.
+func (s *Scaler) Needs(top, bottom int) (from, to int) {
+	start := func(y int) int {
+		return sort.Search(len(s.rows), func(i int) bool { return int(s.rows[i].index) >= y })
 	}
+	if from = start(top); from > 0 && s.rows[from-1].spill > 0 {
+		from--
+	}
+	return from, start(bottom)
 }
 
-// Write takes the next rows.
-func (w *Writer) Write(src *pixel.Image) {
-	for y := range src.Height {
-		s := w.rows[0]
-		w.rows = w.rows[1:]
-		accumulate(w.tall, src.Row(y), uint64(s.own))
-		if len(w.rows) == 0 || w.rows[0].index != s.index {
-			w.finish(w.dst.Row(int(s.index)))
-			accumulate(w.tall, src.Row(y), uint64(s.spill))
+// Draw fills dst, which is the output's rows from top, from src, which is the rows that they need.
+func (s *Scaler) Draw(dst *pixel.Image, top int, src *pixel.Image) {
+	from, to := s.Needs(top, top+dst.Height)
+	// These hold the output row so far, at the source's width and at its own.
+	tall, wide := make([]uint64, src.Width), make([]uint64, dst.Width+1)
+	for y, row := range s.rows[from:to] {
+		out := int(row.index) - top
+		if out >= 0 {
+			accumulate(tall, src.Row(y), uint64(row.own))
 		}
+		if from+y+1 < to && s.rows[from+y+1].index == row.index {
+			continue
+		}
+		if out >= 0 {
+			s.finish(dst.Row(out), tall, wide)
+		}
+		accumulate(tall, src.Row(y), uint64(row.spill))
 	}
 }
 
@@ -80,18 +94,17 @@ func accumulate(sums []uint64, row []uint32, weight uint64) {
 	}
 }
 
-func (w *Writer) finish(out []uint32) {
-	wide := w.wide
-	for x, s := range w.columns {
-		v := round(w.tall[x])
-		wide[s.index] += v * uint64(s.own)
-		wide[s.index+1] = v * uint64(s.spill)
+func (s *Scaler) finish(out []uint32, tall, wide []uint64) {
+	for x, c := range s.columns {
+		v := round(tall[x])
+		wide[c.index] += v * uint64(c.own)
+		wide[c.index+1] = v * uint64(c.spill)
 	}
 	for x := range out {
 		v := round(wide[x])
 		out[x] = uint32(v&0xff | v>>(laneBits-8)&0xff00 | v>>(2*laneBits-16)&0xff0000)
 	}
-	clear(w.tall)
+	clear(tall)
 	clear(wide)
 }
 

@@ -34,10 +34,11 @@ func TestShrinkAveragesAreas(t *testing.T) {
 			src.Pix[i] = rng.Uint32() | white
 		}
 		dst := pixel.New(1+rng.IntN(src.Width), 1+rng.IntN(src.Height))
-		w := NewWriter(dst, src.Width, src.Height)
-		for y := 0; y < src.Height; y += 7 {
-			band := src.Crop(image.Rect(0, y, src.Width, y+7))
-			w.Write(&band)
+		s := New(src.Bounds().Max, dst.Bounds().Max)
+		for y := 0; y < dst.Height; y += 7 {
+			from, to := s.Needs(y, y+7)
+			band, rows := dst.Crop(image.Rect(0, y, dst.Width, y+7)), src.Crop(image.Rect(0, from, src.Width, to))
+			s.Draw(&band, y, &rows)
 		}
 		for i, p := range dst.Pix {
 			for shift := 0; shift < 24; shift += 8 {

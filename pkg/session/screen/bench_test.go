@@ -52,7 +52,9 @@ func BenchmarkScreenshot(b *testing.B) {
 					{"unchanged", image.Rectangle{}, CaptureOptions{}},
 					{"rgba", r.img.Bounds(), CaptureOptions{Format: RGBA}},
 					{"scaled", r.img.Bounds(), CaptureOptions{MaxWidth: 1000}},
+					{"scaled-one-line", box(0, 152, size.X, 16), CaptureOptions{MaxWidth: 1000}},
 					{"jpeg", r.img.Bounds(), CaptureOptions{Format: JPEG}},
+					{"jpeg-one-line", box(0, 152, size.X, 16), CaptureOptions{Format: JPEG}},
 				} {
 					b.Run(c.name, func(b *testing.B) {
 						n := r.discard(c.options)

@@ -8,7 +8,6 @@ import (
 	"io"
 
 	"github.com/spicectl/spicectl/pkg/internal/shrink"
-	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
 // ErrOffScreen says that a region is not wholly on its surface.
@@ -40,26 +39,17 @@ type Picture struct {
 	Frame         uint64
 
 	pieces [][]byte
-	raw    *source // converted as it is written, so that no whole copy is made
+	raw    *snapshot // converted as it is written, so that no whole copy is made
 }
-
-// source is a picture that can be read once, in bands.
-type source struct {
-	width, height int
-	read          func(band int, use func(*pixel.Image))
-	close         func()
-}
-
-func (src *source) bands() int { return (src.height + bandRows - 1) / bandRows }
 
 // Capture takes a picture, which the caller must close. It has every draw announced so far.
 // A surface that is not painted yet is waited for, briefly.
 func (s *Screen) Capture(ctx context.Context, id ID, o CaptureOptions) (*Picture, error) {
 	var (
-		pic   Picture
-		snap  *snapshot
-		cache *pngCache
-		bad   error
+		pic  Picture
+		snap *snapshot
+		file *encoding
+		bad  error
 	)
 	err := s.hold(ctx, id, func(f *surface) {
 		var area image.Rectangle
@@ -67,40 +57,28 @@ func (s *Screen) Capture(ctx context.Context, id ID, o CaptureOptions) (*Picture
 			return
 		}
 		pic.Width, pic.Height, pic.Scale = shrink.Fit(area.Dx(), area.Dy(), o.MaxWidth, o.MaxHeight)
-		pic.Frame, snap = s.Frame(), f.snapshot(area)
+		pic.Frame, snap = s.Frame(), f.snapshot(area, image.Pt(pic.Width, pic.Height))
 		if o.Pointer {
 			snap.pointer = s.displays[id.Channel].pointer
 			if o.PointerAt != nil {
 				snap.pointer.Position = *o.PointerAt
 			}
 		}
-		if o.Format == PNG && pic.Scale == 1 && area == f.img.Bounds() {
-			cache = f.reusePNG(snap, pic.Frame)
+		if o.Format != RGBA {
+			file = f.reuse(snap, o.Format, pic.Frame)
 		}
 	})
 	if err = errors.Join(err, bad); err != nil {
 		return nil, err
 	}
 
-	src := &source{snap.area.Dx(), snap.area.Dy(), snap.read, snap.close}
-	if pic.Scale != 1 {
-		src = shrunk(src, pic.Width, pic.Height)
-	}
 	if o.Format == RGBA {
-		pic.raw = src
+		pic.raw = snap
 		return &pic, nil
 	}
-	defer src.close()
-	if o.Format == JPEG {
-		pic.pieces, err = encodeJPEG(src)
-		return &pic, err
-	}
-	if cache == nil {
-		pic.pieces = encodePNG(src, newPNGCache(src.bands(), pic.Frame).bands)
-		return &pic, nil
-	}
-	pic.pieces = encodePNG(src, cache.bands)
-	snap.surface.keepPNG(cache, snap)
+	defer snap.close()
+	pic.pieces = file.encode(snap)
+	snap.surface.keep(file, snap)
 	return &pic, nil
 }
 
@@ -117,19 +95,6 @@ func (f *surface) region(r image.Rectangle) (image.Rectangle, error) {
 
 func describe(r image.Rectangle) string {
 	return fmt.Sprintf("%dx%d at %d,%d", r.Dx(), r.Dy(), r.Min.X, r.Min.Y)
-}
-
-func shrunk(src *source, width, height int) *source {
-	defer src.close()
-	small := pixel.New(width, height)
-	w := shrink.NewWriter(small, src.width, src.height)
-	for i := range src.bands() {
-		src.read(i, w.Write)
-	}
-	return &source{width, height, func(i int, use func(*pixel.Image)) {
-		rows := small.Crop(image.Rect(0, i*bandRows, width, (i+1)*bandRows))
-		use(&rows)
-	}, func() {}}
 }
 
 // Len returns how many bytes WriteTo writes.

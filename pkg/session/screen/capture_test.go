@@ -40,6 +40,34 @@ func TestEveryScreenshotHasEveryDraw(t *testing.T) {
 	})
 }
 
+func TestKeptBandsEqualFreshOnes(t *testing.T) {
+	onScreen(t, func(t *testing.T, r *rig) {
+		r.mode(61, 250)
+		rng := rand.New(rand.NewPCG(3, 4))
+		for _, o := range []CaptureOptions{
+			{Format: JPEG}, {MaxWidth: 47}, {MaxWidth: 47, Format: JPEG}, {MaxWidth: 20},
+			{Region: box(1, 9, 50, 200)}, {Region: box(2, 9, 50, 200)}, {Region: box(2, 9, 50, 200), MaxHeight: 133},
+		} {
+			reused := 0
+			for range 60 {
+				before, _ := r.capture(o)
+				r.fill(box(0, rng.IntN(250), 61, 1), rng.Uint32())
+				after, got := r.capture(o)
+				if &after.pieces[1][0] == &before.pieces[1][0] {
+					reused++
+				}
+				r.surfaces[ID{}].other.Store(nil)
+				if _, want := r.capture(o); !bytes.Equal(got, want) {
+					t.Fatalf("%+v: a kept band is stale", o)
+				}
+			}
+			if reused == 0 {
+				t.Errorf("%+v: the first band was never reused", o)
+			}
+		}
+	})
+}
+
 func TestOnlyChangedBandsAreRedone(t *testing.T) {
 	onScreen(t, func(t *testing.T, r *rig) {
 		before, _ := r.capture(CaptureOptions{})
@@ -60,11 +88,11 @@ func TestALargePNGIsNotKeptForLong(t *testing.T) {
 		r.mode(800, 600)
 		r.paste(scene.Photo(800, 600), image.Point{})
 		r.capture(CaptureOptions{})
-		kept := &r.surfaces[ID{}].png
+		kept := &r.surfaces[ID{}].plain
 		if kept.Load() == nil {
 			t.Fatal("it was not kept at all")
 		}
-		if time.Sleep(2 * largePNGLife); kept.Load() != nil {
+		if time.Sleep(2 * largeFileLife); kept.Load() != nil {
 			t.Error("it is still kept")
 		}
 	})

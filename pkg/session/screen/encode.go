@@ -1,9 +1,7 @@
 package screen
 
 import (
-	"bytes"
 	"image"
-	"image/jpeg"
 	"io"
 	"math/bits"
 	"runtime"
@@ -12,68 +10,96 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/spicectl/spicectl/pkg/internal/jpegband"
 	"github.com/spicectl/spicectl/pkg/internal/pngband"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
 const (
-	jpegQuality = 85 // small text stays legible
-	maxEncoders = 8  // goroutines for one PNG
+	maxEncoders = 8 // goroutines for one picture
 
 	// The bands of a photograph are nearly a second copy of the surface, so they are kept only
 	// while screenshots keep coming.
-	smallPNG     = 512 << 10
-	largePNGLife = 5 * time.Second
+	smallFile     = 512 << 10
+	largeFileLife = 5 * time.Second
 )
 
-// pngCache is the bands of a whole surface in one frame. Some may be missing.
-type pngCache struct {
+// An encoding is the bands of a picture in one frame. Some may be missing.
+type encoding struct {
+	kind
 	frame uint64
-	bands []pngband.Band
+	bands []band
 }
 
-func newPNGCache(bands int, frame uint64) *pngCache {
-	return &pngCache{frame, make([]pngband.Band, bands)}
+// kind is what two pictures must share for one's bands to serve the other.
+type kind struct {
+	format Format
+	area   image.Rectangle
+	size   image.Point
 }
 
-// reusePNG returns the bands of the last PNG that still hold for snap, which then need not be read.
-func (f *surface) reusePNG(snap *snapshot, frame uint64) *pngCache {
-	fresh, old := newPNGCache(len(snap.bands), frame), f.png.Load()
-	if old == nil {
+// A band is in one of the formats, or is missing.
+type band struct {
+	png  pngband.Band
+	jpeg jpegband.Band
+}
+
+func (b band) size() int { return b.png.Size() + len(b.jpeg) }
+
+// A shelf keeps one encoding for the next picture.
+type shelf struct {
+	atomic.Pointer[encoding]
+	timer *time.Timer // under readersMu
+}
+
+// shelfFor keeps plain screenshots apart, so that a client's crops and thumbnails do not evict them.
+func (f *surface) shelfFor(k kind) *shelf {
+	if k == (kind{PNG, f.img.Bounds(), f.img.Bounds().Max}) {
+		return &f.plain
+	}
+	return &f.other
+}
+
+// reuse returns the bands of the last such picture that still hold for snap, which then need not be read.
+func (f *surface) reuse(snap *snapshot, format Format, frame uint64) *encoding {
+	fresh := &encoding{kind{format, snap.area, snap.size}, frame, make([]band, len(snap.bands))}
+	old := f.shelfFor(fresh.kind).Load()
+	if old == nil || old.kind != fresh.kind {
 		return fresh
 	}
 	for i, band := range old.bands {
-		r := snap.band(i)
-		if band.Size() > 0 && slices.Max(f.record.rows[r.Min.Y:r.Max.Y]) <= old.frame && !snap.pointer.bounds().Overlaps(r) {
+		r := snap.bands[i].from
+		if band.size() > 0 && slices.Max(f.record.rows[r.Min.Y:r.Max.Y]) <= old.frame && !snap.pointer.bounds().Overlaps(r) {
 			fresh.bands[i], snap.bands[i].done = band, true
 		}
 	}
 	return fresh
 }
 
-// keepPNG stores bands for the next screenshot, less those that show the pointer.
-func (f *surface) keepPNG(c *pngCache, snap *snapshot) {
+// keep stores bands for the next picture, less those that show the pointer.
+func (f *surface) keep(e *encoding, snap *snapshot) {
 	size := 0
-	for i := range c.bands {
-		if snap.pointer.bounds().Overlaps(snap.band(i)) {
-			c.bands[i] = pngband.Band{}
+	for i := range e.bands {
+		if snap.pointer.bounds().Overlaps(snap.bands[i].from) {
+			e.bands[i] = band{}
 		}
-		size += c.bands[i].Size()
+		size += e.bands[i].size()
 	}
 	f.readersMu.Lock()
 	defer f.readersMu.Unlock()
-	f.png.Store(c)
-	stopTimer(f.pngTimer)
-	if size > smallPNG {
-		f.pngTimer = time.AfterFunc(largePNGLife, func() { f.png.CompareAndSwap(c, nil) })
+	s := f.shelfFor(e.kind)
+	s.Store(e)
+	stopTimer(s.timer)
+	if size > smallFile {
+		s.timer = time.AfterFunc(largeFileLife, func() { s.CompareAndSwap(e, nil) })
 	}
 }
 
-// encodePNG fills in the missing bands, in parallel, and returns the file.
-func encodePNG(src *source, bands []pngband.Band) [][]byte {
+// encode fills in the missing bands, in parallel, and returns the file.
+func (e *encoding) encode(snap *snapshot) [][]byte {
 	var missing []int
-	for i, b := range bands {
-		if b.Size() == 0 {
+	for i, b := range e.bands {
+		if b.size() == 0 {
 			missing = append(missing, i)
 		}
 	}
@@ -81,7 +107,11 @@ func encodePNG(src *source, bands []pngband.Band) [][]byte {
 	work := func() {
 		for n := int(next.Add(1)); n <= len(missing); n = int(next.Add(1)) {
 			i := missing[n-1]
-			bands[i] = pngband.Encode(func(use func(*pixel.Image)) { src.read(i, use) })
+			if lend := func(use func(*pixel.Image)) { snap.read(i, use) }; e.format == JPEG {
+				e.bands[i].jpeg = jpegband.Encode(lend)
+			} else {
+				e.bands[i].png = pngband.Encode(lend)
+			}
 		}
 	}
 	// Waking a thread costs about as much as a band does.
@@ -91,22 +121,20 @@ func encodePNG(src *source, bands []pngband.Band) [][]byte {
 	}
 	work()
 	helpers.Wait()
-	return pngband.File(src.width, src.height, bands)
-}
 
-func encodeJPEG(src *source) ([][]byte, error) {
-	img := image.NewRGBA(image.Rect(0, 0, src.width, src.height))
-	if _, err := writeRGBA(bytes.NewBuffer(img.Pix[:0]), src); err != nil {
-		return nil, err
+	pngs, jpegs := make([]pngband.Band, len(e.bands)), make([]jpegband.Band, len(e.bands))
+	for i, b := range e.bands {
+		pngs[i], jpegs[i] = b.png, b.jpeg
 	}
-	var out bytes.Buffer
-	err := jpeg.Encode(&out, img, &jpeg.Options{Quality: jpegQuality})
-	return [][]byte{out.Bytes()}, err
+	if e.format == JPEG {
+		return jpegband.File(e.size.X, e.size.Y, bandRows, jpegs)
+	}
+	return pngband.File(e.size.X, e.size.Y, pngs)
 }
 
-func writeRGBA(w io.Writer, src *source) (total int64, err error) {
-	buf := make([]uint32, src.width*min(bandRows, src.height))
-	for i := range src.bands() {
+func writeRGBA(w io.Writer, src *snapshot) (total int64, err error) {
+	buf := make([]uint32, src.size.X*min(bandRows, src.size.Y))
+	for i := range src.bands {
 		var band []uint32
 		src.read(i, func(rows *pixel.Image) {
 			band = buf[:rows.Width*rows.Height]

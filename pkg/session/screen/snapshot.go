@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/spicectl/spicectl/pkg/internal/shrink"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
@@ -17,19 +18,33 @@ const bandRows = 32
 type snapshot struct {
 	surface *surface
 	area    image.Rectangle
-	pointer Pointer // laid on what is read
+	size    image.Point    // of what is read
+	scaler  *shrink.Scaler // nil if that is the area's
+	pointer Pointer        // laid on what is read
 	bands   []snapshotBand
 }
 
 type snapshotBand struct {
+	from image.Rectangle // on the surface; scaled bands may share a row
+
 	sync.Mutex
 	done  bool // read, or not needed
 	saved *pixel.Image
 }
 
 // snapshot must be called with the screen held.
-func (f *surface) snapshot(area image.Rectangle) *snapshot {
-	p := &snapshot{surface: f, area: area, bands: make([]snapshotBand, (area.Dy()+bandRows-1)/bandRows)}
+func (f *surface) snapshot(area image.Rectangle, size image.Point) *snapshot {
+	p := &snapshot{surface: f, area: area, size: size, bands: make([]snapshotBand, (size.Y+bandRows-1)/bandRows)}
+	if size != area.Size() {
+		p.scaler = shrink.New(area.Size(), size)
+	}
+	for i := range p.bands {
+		top, bottom := i*bandRows, min((i+1)*bandRows, size.Y)
+		if p.scaler != nil {
+			top, bottom = p.scaler.Needs(top, bottom)
+		}
+		p.bands[i].from = image.Rect(0, top, area.Dx(), bottom).Add(area.Min)
+	}
 	f.readersMu.Lock()
 	defer f.readersMu.Unlock()
 	f.readers = append(f.readers, p)
@@ -43,28 +58,20 @@ func (p *snapshot) close() {
 	f.readers = slices.DeleteFunc(f.readers, func(q *snapshot) bool { return q == p })
 }
 
-func (p *snapshot) band(i int) image.Rectangle {
-	r := p.area
-	r.Min.Y += i * bandRows
-	r.Max.Y = min(r.Max.Y, r.Min.Y+bandRows)
-	return r
-}
-
 // preserve saves what open snapshots still need of an area that is about to be drawn on, and
 // reports whether any is open.
 func (f *surface) preserve(area image.Rectangle) bool {
 	f.readersMu.Lock()
 	defer f.readersMu.Unlock()
 	for _, p := range f.readers {
-		hit := area.Intersect(p.area).Sub(p.area.Min)
-		if hit.Empty() {
-			continue
-		}
-		for i := hit.Min.Y / bandRows; i*bandRows < hit.Max.Y; i++ {
+		for i := range p.bands {
 			b := &p.bands[i]
+			if !b.from.Overlaps(area) {
+				continue
+			}
 			b.Lock()
 			if !b.done && b.saved == nil {
-				b.saved = clone(f.img.Crop(p.band(i)))
+				b.saved = clone(f.img.Crop(b.from))
 			}
 			b.Unlock()
 		}
@@ -79,9 +86,25 @@ func (f *surface) unroll() {
 	f.img.Unroll()
 }
 
+// smallBands holds the buffers of scaled bands.
+var smallBands = sync.Pool{New: func() any { return new(pixel.Image) }}
+
 // read lends band i to use.
 func (p *snapshot) read(i int, use func(*pixel.Image)) {
-	b, r := &p.bands[i], p.band(i)
+	if p.scaler == nil {
+		p.readSurface(i, use)
+		return
+	}
+	small := smallBands.Get().(*pixel.Image)
+	defer smallBands.Put(small)
+	width, height := p.size.X, min(bandRows, p.size.Y-i*bandRows)
+	*small = pixel.Image{Pix: slices.Grow(small.Pix[:0], width*height)[:width*height], Stride: width, Width: width, Height: height}
+	p.readSurface(i, func(rows *pixel.Image) { p.scaler.Draw(small, i*bandRows, rows) })
+	use(small)
+}
+
+func (p *snapshot) readSurface(i int, use func(*pixel.Image)) {
+	b, r := &p.bands[i], p.bands[i].from
 	rows := p.surface.img.Crop(r)
 	b.Lock()
 	b.done = true

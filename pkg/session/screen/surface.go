@@ -5,7 +5,6 @@ import (
 	"image"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/session/pixel"
@@ -55,10 +54,9 @@ type surface struct {
 	painted bool
 	paint   firstPaint // until it is
 
-	readersMu sync.Mutex // readers share the screen's lock, so they need one of their own
-	readers   []*snapshot
-	png       atomic.Pointer[pngCache]
-	pngTimer  *time.Timer
+	readersMu    sync.Mutex // readers share the screen's lock, so they need one of their own
+	readers      []*snapshot
+	plain, other shelf
 }
 
 func (f *surface) info() Info {
