@@ -3,6 +3,7 @@ package pngband
 import (
 	"bytes"
 	"fmt"
+	"hash/adler32"
 	"image"
 	"image/png"
 	"math/rand/v2"
@@ -66,6 +67,17 @@ func TestWidestRowsDoNotOverflowTheChecksum(t *testing.T) {
 		scene.Fill(m, image.Rect(0, y, m.Width, y+1), uint32(255-y)*0x010101)
 	}
 	roundTrip(t, m, 32)
+}
+
+func TestLargestBytesDoNotOverflowAGroup(t *testing.T) {
+	tokens, plain := make([]token, 5*group), adler32.New()
+	for i := range tokens {
+		tokens[i] = pixel.PairRGB
+		plain.Write(bytes.Repeat([]byte{0xff}, pairBytes))
+	}
+	if got := (adler{a: 1}).then(checksum(tokens)); uint32(got.b<<16|got.a) != plain.Sum32() {
+		t.Errorf("got %+v, want %#x", got, plain.Sum32())
+	}
 }
 
 func TestRandomPictures(t *testing.T) {
