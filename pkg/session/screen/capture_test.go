@@ -45,8 +45,13 @@ func TestKeptBandsEqualFreshOnes(t *testing.T) {
 		r.mode(61, 250)
 		rng := rand.New(rand.NewPCG(3, 4))
 		for _, o := range []CaptureOptions{
-			{Format: JPEG}, {MaxWidth: 47}, {MaxWidth: 47, Format: JPEG}, {MaxWidth: 20},
-			{Region: box(1, 9, 50, 200)}, {Region: box(2, 9, 50, 200)}, {Region: box(2, 9, 50, 200), MaxHeight: 133},
+			{Format: JPEG},
+			{MaxWidth: 47},
+			{MaxWidth: 47, Format: JPEG},
+			{MaxWidth: 20},
+			{Region: box(1, 9, 50, 200)},
+			{Region: box(2, 9, 50, 200)},
+			{Region: box(2, 9, 50, 200), MaxHeight: 133},
 		} {
 			reused := 0
 			for range 60 {
