@@ -21,8 +21,9 @@ lint: $(BUILD)/golangci-lint $(BUILD)/venv/ready
 	$(BUILD)/golangci-lint run
 	cd clients/python && $(VENV)/ruff check . && $(VENV)/ruff format --check . && $(VENV)/mypy --strict
 
+# One package at a time: an emulated guest that is starved of CPU overflows its keyboard.
 test-go: build $(BUILD)/ryll/ready
-	$(WITH_RYLL) go test -race -count=1 -timeout 30m ./...
+	$(WITH_RYLL) go test -p 1 -race -count=1 -timeout 30m ./...
 
 test-python: build $(BUILD)/venv/ready $(BUILD)/ryll/ready
 	cd clients/python && $(WITH_RYLL) $(VENV)/pytest -m "not packaging"

@@ -90,7 +90,7 @@ func TestQEMUBehindAGateway(t *testing.T) {
 	expectWorking(s, vm)
 	expectWorking(s, vm)
 
-	connect(t, targetOf(vm.Endpoint), session.Options{})
+	begin(t, targetOf(vm.Endpoint), session.Options{}) // it may be evicted in turn before it is ready
 	s.expectReconnecting()
 	s.expectUp()
 	expectWorking(s, vm)

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/spicectl/spicectl/conformance/lab"
 	"github.com/spicectl/spicectl/pkg/control"
@@ -95,17 +98,16 @@ func TestPasteTextCadenceAndLatencyFile(t *testing.T) {
 	})
 }
 
+// The reader parses nothing: under the race detector, one that did would not be prompt.
 func TestPromptReaderLosesNothingWhileStdScrolls(t *testing.T) {
-	vm := lab.Linux(t, lab.Options{VGA: "std"})
-	client := drive(t, vm.URL())
-	events := subscribe(t, client, control.EventSurfaceDrawn)
-	lab.Check(t, client.Paste(t.Context(), control.PasteParams{Text: "while :; do hexdump -C /dev/urandom; done\n"}))
-	ctx := lab.Context(t)
-	for range 20_000 {
-		event, err := events.Next(ctx)
-		lab.Check(t, err)
-		if dropped, ok := event.(control.DroppedEvent); ok {
-			t.Fatalf("%d events were dropped", dropped.Count)
-		}
+	d := serve(t, lab.Linux(t, lab.Options{VGA: "std"}).URL())
+	d.dial(t).Close()
+	conn := d.pipeline(t, `subscribe {"events":["surface_drawn"]}`, `paste {"text":"while :; do hexdump -C /dev/urandom; done\n"}`)
+	lab.Check(t, conn.SetReadDeadline(time.Now().Add(lab.Patience)))
+	text := make([]byte, 16<<20) // about 100,000 events
+	_, err := io.ReadFull(conn, text)
+	lab.Check(t, err)
+	if n := bytes.Count(text, []byte(`"event":"dropped"`)); n > 0 {
+		t.Errorf("events were dropped %d times", n)
 	}
 }
