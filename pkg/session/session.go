@@ -153,7 +153,6 @@ func (s *Session) Err() error {
 // Close releases any keys and buttons that are held, disconnects, and waits for Done.
 func (s *Session) Close() {
 	s.input.Close(fmt.Errorf("%w: %w", ErrEnded, errClosed))
-	s.linger()
 	s.cancel(errClosed)
 	<-s.done
 }
