@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"image/png"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -109,14 +110,17 @@ func (m *model) draw() {
 	m.apply(to, op)
 }
 
-// plainCapture captures a twin on a screen of its own, which has no past.
-func (m *model) plainCapture(twin *pixel.Image, o CaptureOptions) []byte {
+// shows compares a file with a capture of a twin on a screen of its own, which has no past.
+func (m *model) shows(file []byte, twin *pixel.Image, o CaptureOptions) bool {
 	r := newRig(m.t)
 	r.create(twin.Width, twin.Height)
 	r.paste(twin, image.Point{})
 	r.SetPointer(0, func(p *Pointer) { *p = m.displays[0].pointer })
-	_, file := r.capture(o)
-	return file
+	if o.Format == PNG { // its filters depend on the spare bytes too
+		return lab.Diff(lab.Must(png.Decode(bytes.NewReader(file)))(m.t), r.screenshot(o)) == nil
+	}
+	_, want := r.capture(o)
+	return bytes.Equal(file, want)
 }
 
 // startCapture returns a check, which may be made after any number of draws.
@@ -125,7 +129,7 @@ func (m *model) startCapture() (check func()) {
 	o.Pointer, o.PointerAt = m.IntN(4) == 0, new(m.rect().Min)
 	twin, pic := m.twins[of], lab.Must(m.Capture(m.t.Context(), ID{Surface: uint32(of)}, o))(m.t)
 	return func() {
-		if !bytes.Equal(contents(m.t, pic), m.plainCapture(twin, o)) {
+		if !m.shows(contents(m.t, pic), twin, o) {
 			m.t.Errorf("frame %d of surface %d differs with %+v", pic.Frame, of, o)
 		}
 	}
@@ -231,7 +235,7 @@ func TestCapturesRacingScrollsShowTheirFrame(t *testing.T) {
 				mu.Lock()
 				defer mu.Unlock()
 				checks = append(checks, func() {
-					if !bytes.Equal(file, m.plainCapture(frames[pic.Frame], o)) {
+					if !m.shows(file, frames[pic.Frame], o) {
 						t.Errorf("frame %d differs with %+v", pic.Frame, o)
 					}
 				})
