@@ -1,8 +1,9 @@
 package canvas
 
 // Most of a terminal is blank, and scrolling it moves blank over blank. So a surface remembers,
-// for each row, one run of pixels that were filled with one colour, or found to have it, and not drawn on since. Runs
-// move with the pixels, and where one lands on another there is nothing to compare or to copy.
+// for each row, one run of pixels that were filled with one colour, or found to have it, and not
+// drawn on since. Runs move with the pixels, and where one lands on another there is nothing to
+// compare or to copy.
 
 // shortestRun is the fewest pixels that are worth remembering.
 const shortestRun = 48

@@ -24,7 +24,9 @@ func (c *channel) image(m *wire.ImageRef, format canvas.Format, slot *pixel.Imag
 		e, err := c.shared.get(m.ID, m.Kind == wire.ImageFromCacheLossless)
 		if err == nil && e.image == nil {
 			e.image = slot
-			*slot, err = c.decoder.LZ4(e.lz4, e.width, e.height)
+			if *slot, err = c.decoder.LZ4(e.lz4, e.width, e.height); err == nil {
+				c.shared.keepDecoded(m.ID, e.lz4, slot)
+			}
 		}
 		return e.image, e.opaque, err
 	}

@@ -20,7 +20,7 @@ const entryCost = 160
 type entry struct {
 	image *pixel.Image
 	// Xspice has nearly every image kept and asks for few again. So LZ4, which is quick to
-	// decode, is kept as it came, in place of image.
+	// decode, is kept as it came, in place of image, until it is asked for.
 	lz4           []byte
 	width, height int
 
@@ -140,6 +140,22 @@ func (s *shared) keep(m *wire.ImageRef, e entry) (err error) {
 		s.pixmaps[m.ID] = e
 	})
 	return nil
+}
+
+// keepDecoded puts a copy of decoded in place of the data that it came from, or else each small
+// repaint of a wallpaper would decode all of it. Without room, the data stays.
+func (s *shared) keepDecoded(id uint64, lz4 []byte, decoded *pixel.Image) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e := s.pixmaps[id]
+	if !bytes.Equal(e.lz4, lz4) { // another channel has replaced it meanwhile
+		return
+	}
+	if kept, err := s.budget.Clone(decoded); err == nil {
+		s.budget.Give(len(e.lz4))
+		e.image, e.lz4 = kept, nil
+		s.pixmaps[id] = e
+	}
 }
 
 func (s *shared) drop(id uint64) {
