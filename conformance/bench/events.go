@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"image"
 	"image/color"
 	"io"
@@ -10,6 +11,16 @@ import (
 
 	"github.com/spicectl/spicectl/pkg/session/guest"
 )
+
+const (
+	draws      = 1000
+	quietDraws = "Draw to event, p99, µs"
+)
+
+func drawRow(name string) row { return row{name: name, goal: 2, quantile: 0.99} }
+
+// pause lets every process go idle between two samples.
+func pause(i int) { time.Sleep(time.Duration(1000+i*37%1000) * time.Microsecond) }
 
 // events uses the built-in guest, since only there is the moment of a draw known exactly.
 func (b *bench) events() error {
@@ -29,6 +40,23 @@ func (b *bench) events() error {
 	defer g.Close()
 	g.Display(0).Draw(image.Point{}, scene.picture)
 
+	// A draw wakes the server and its event wakes the client, just as an echo does.
+	for range b.Rounds {
+		err = errors.Join(err, b.echo.with(0, func(s *server) error {
+			for i := range draws {
+				pause(i)
+				_, took, err := s.call("status", "{}")
+				if err != nil {
+					return err
+				}
+				b.table.add(drawRow(quietDraws), s.name, us(took))
+			}
+			return nil
+		}))
+	}
+	if err != nil {
+		return err
+	}
 	return b.inTurns(g.Port(), func(s *server) error {
 		if err := s.painted(); err != nil {
 			return err
@@ -36,7 +64,7 @@ func (b *bench) events() error {
 		if _, _, err := s.call("subscribe", `{"events":["surface_drawn"]}`); err != nil {
 			return err
 		}
-		if err := b.timeDraws(s, g.Display(0), "Draw to event, p99, µs", false); err != nil {
+		if err := b.timeDraws(s, g.Display(0), quietDraws, false); err != nil {
 			return err
 		}
 		return b.timeDraws(s, g.Display(0), "Draw to event during screenshots, p99, µs", true)
@@ -45,7 +73,6 @@ func (b *bench) events() error {
 
 // timeDraws makes one small draw at a time, and times it to the reading of its event.
 func (b *bench) timeDraws(s *server, display *guest.Display, name string, shooting bool) error {
-	const draws = 500
 	read, failed := make(chan time.Time, draws), make(chan error, 1)
 	go func() {
 		var err error
@@ -65,12 +92,12 @@ func (b *bench) timeDraws(s *server, display *guest.Display, name string, shooti
 		failed <- err
 	}()
 	for i := range draws {
-		time.Sleep(time.Duration(1000+i*37%1000) * time.Microsecond)
+		pause(i)
 		start := time.Now()
 		display.Fill(image.Rect(0, 0, 8, 16).Add(image.Pt(i*8%1600, 300)), color.Gray{Y: uint8(i)})
 		select {
 		case at := <-read:
-			b.table.add(row{name: name, goal: 2, quantile: 0.99}, s.name, us(at.Sub(start)))
+			b.table.add(drawRow(name), s.name, us(at.Sub(start)))
 		case err := <-failed:
 			if len(read) == 0 {
 				return err

@@ -26,6 +26,7 @@ type bench struct {
 	Photo  string   `default:"/usr/share/backgrounds/mate/nature/LadyBird.jpg" type:"existingfile" help:"A photograph; Debian's mate-backgrounds has this one."`
 
 	servers []contestant
+	echo    contestant
 	table   table
 }
 
@@ -48,6 +49,11 @@ func main() {
 }
 
 func (b *bench) run() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	b.echo = contestant{floor, []string{self, "echo", "{socket}"}}
 	for i, text := range b.Server {
 		name, command, _ := strings.Cut(text, "=")
 		c := contestant{name, strings.Fields(command)}

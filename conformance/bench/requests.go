@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -18,13 +17,8 @@ func (b *bench) requests() error {
 		return err
 	}
 	defer vm.Stop()
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	echo := contestant{floor, []string{self, "echo", "{socket}"}}
 	for range b.Rounds {
-		for _, c := range append([]contestant{echo}, b.servers...) {
+		for _, c := range append([]contestant{b.echo}, b.servers...) {
 			if err := c.with(vm.Port, b.timeRequests); err != nil {
 				return err
 			}

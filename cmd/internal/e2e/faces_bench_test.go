@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -137,4 +138,15 @@ func BenchmarkManagedCommand(b *testing.B) {
 		cmd.Env = sh.env
 		lab.Check(b, cmd.Run())
 	}
+}
+
+// BenchmarkIdleDaemon gives the resident memory of a 1024×768 session that has taken a screenshot.
+func BenchmarkIdleDaemon(b *testing.B) {
+	d := serve(b, lab.Xspice(b, lab.XOptions{}).URL())
+	_, err := d.dial(b).Screenshot(b.Context(), control.ScreenshotParams{})
+	lab.Check(b, err)
+	for b.Loop() {
+		time.Sleep(4 * time.Second)
+	}
+	b.ReportMetric(lab.Must(d.Memory())(b).Resident, "resident-MiB")
 }
