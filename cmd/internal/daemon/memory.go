@@ -17,6 +17,10 @@ const (
 	worthTrimming = 256 << 10
 )
 
+// ballast is never touched, so it takes no memory. It raises the collector's threshold, which
+// a small screen would leave so low that every few hundred requests brought a collection.
+var ballast []byte
+
 // trimAfter is the pauses between the collections of a trim. A pooled buffer goes only if it
 // lies unused from the first to the second, and the third finds an expired PNG cache.
 var trimAfter = []time.Duration{time.Second, time.Second, 5 * time.Second}
@@ -26,6 +30,7 @@ var trimAfter = []time.Duration{time.Second, time.Second, 5 * time.Second}
 var keepSmall = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
+		ballast = make([]byte, 8<<20)
 	}
 	collected := make(chan struct{}, 1)
 	signalCollections(collected)

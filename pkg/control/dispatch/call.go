@@ -31,6 +31,7 @@ type Call struct {
 	Err *control.Error
 
 	verb        *Verb
+	ctx         callContext
 	result      any // a pointer to the verb's result, or nil if it has no fields
 	payload     io.WriterTo
 	payloadSize int
@@ -40,6 +41,19 @@ type Call struct {
 }
 
 type callKey struct{}
+
+// callContext is context.WithValue, as a field of its call instead of an allocation.
+type callContext struct {
+	context.Context
+	call *Call
+}
+
+func (c *callContext) Value(key any) any {
+	if key == (callKey{}) {
+		return c.call
+	}
+	return c.Context.Value(key)
+}
 
 // CallOf returns the call that a verb's context belongs to. The context itself ends when
 // the client gives up the request or leaves, and may end as soon as the verb is over.
@@ -73,9 +87,9 @@ func (c *Call) Stream(size int, from io.WriterTo) { c.payloadSize, c.payload = s
 // Run validates params, which are JSON or nil, and calls the verb. The face then sends the
 // reply and calls [Call.Replied]. params are not used after a Detach.
 func (c *Call) Run(ctx context.Context, h Handler, v *Verb, params []byte) {
-	c.verb = v
+	c.verb, c.ctx = v, callContext{ctx, c}
 	var err error
-	if c.result, err = v.invoke(context.WithValue(ctx, callKey{}, c), h, params); err == nil {
+	if c.result, err = v.invoke(&c.ctx, h, params); err == nil {
 		return
 	}
 	if coded, ok := errors.AsType[*control.Error](err); ok {

@@ -111,7 +111,7 @@ func (r *reader) object(required int, names ...string) iter.Seq[string] {
 		}
 		var seen uint64
 		for r.fault == nil && r.dec.PeekKind() != '}' {
-			name := unquote(r.value(`"`, "a name"))
+			name := Unquote(r.value(`"`, "a name"))
 			i := slices.IndexFunc(names, func(known string) bool { return known == string(name) })
 			if i >= 0 && seen>>i&1 == 1 {
 				r.fail("is given twice")
@@ -147,7 +147,10 @@ func list[T any](r *reader, least, most int, item func(*reader) T) []T {
 }
 
 // readNothing is for a verb with no params.
-func readNothing(r *reader) struct{} {
-	r.value("{", "an object")
-	return struct{}{}
+func readNothing(params []byte) error {
+	if string(params) == "{}" {
+		return nil
+	}
+	_, err := readParams(params, func(r *reader) jsontext.Value { return r.value("{", "an object") })
+	return err
 }

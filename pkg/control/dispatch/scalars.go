@@ -16,8 +16,8 @@ import (
 	"github.com/spicectl/spicectl/schema"
 )
 
-// unquote returns the text of a valid JSON string, in place if it can.
-func unquote(quoted []byte) []byte {
+// Unquote returns the text of a valid JSON string, in place if it can.
+func Unquote(quoted []byte) []byte {
 	if len(quoted) > 0 && bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
@@ -28,7 +28,7 @@ func unquote(quoted []byte) []byte {
 func (r *reader) boolean() bool { return string(r.value("tf", "true or false")) == "true" }
 
 func (r *reader) chars(least, most int) []byte {
-	text := unquote(r.value(`"`, "a string"))
+	text := Unquote(r.value(`"`, "a string"))
 	if len(text) > most || len(text) < least*utf8.UTFMax { // otherwise there is no need to count
 		if n := utf8.RuneCount(text); n > most {
 			r.fail("may have at most %d characters, and has %d", most, n)
@@ -62,7 +62,7 @@ func (r *reader) bytes(least, most int) []byte {
 }
 
 func enum[T ~string](r *reader, code control.Code, choices ...T) T {
-	text := unquote(r.value(`"`, "a string"))
+	text := Unquote(r.value(`"`, "a string"))
 	for _, choice := range choices {
 		if string(choice) == string(text) {
 			return choice

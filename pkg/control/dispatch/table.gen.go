@@ -57,7 +57,7 @@ var verbs = []*Verb{
 	{
 		Name: "status", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			_, err := readParams(params, readNothing)
+			err := readNothing(params)
 			if err != nil {
 				return nil, err
 			}
@@ -90,7 +90,7 @@ var verbs = []*Verb{
 	{
 		Name: "clipboard_get", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			_, err := readParams(params, readNothing)
+			err := readNothing(params)
 			if err != nil {
 				return nil, err
 			}
@@ -122,7 +122,7 @@ var verbs = []*Verb{
 	{
 		Name: "stats", Effect: schema.Reads,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			_, err := readParams(params, readNothing)
+			err := readNothing(params)
 			if err != nil {
 				return nil, err
 			}
@@ -212,7 +212,7 @@ var verbs = []*Verb{
 	{
 		Name: "release_all", Effect: schema.Input,
 		invoke: func(ctx context.Context, h Handler, params []byte) (any, error) {
-			_, err := readParams(params, readNothing)
+			err := readNothing(params)
 			if err != nil {
 				return nil, err
 			}

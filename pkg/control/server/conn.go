@@ -22,6 +22,7 @@ type conn struct {
 	dispatch.Handler
 	socket *net.UnixConn
 	in     *lines.Reader
+	parser parser
 	out    *output
 	log    *slog.Logger
 	since  time.Time
@@ -72,7 +73,7 @@ func (c *conn) serve() {
 }
 
 func (c *conn) answer(line []byte) (detached bool) {
-	req, err := parseRequest(dispatch.TrimBOM(line))
+	req, err := c.parser.parse(dispatch.TrimBOM(line))
 	call := &dispatch.Call{ID: req.id, OnDetach: func() {
 		detached = true
 		c.detached.Add(1)

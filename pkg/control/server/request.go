@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/spicectl/spicectl/pkg/control"
+	"github.com/spicectl/spicectl/pkg/control/dispatch"
 )
 
 // request is a line's envelope.
@@ -20,16 +20,23 @@ type request struct {
 	params []byte // part of the line
 }
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+// parser reads the envelopes of one client, and reuses its memory.
+type parser struct {
+	dec  jsontext.Decoder
+	text bytes.Buffer
+}
 
-// parseRequest reads an envelope. On failure it still gives the id, if it met one.
-func parseRequest(line []byte) (request, error) {
-	dec := decoders.Get().(*jsontext.Decoder)
-	dec.Reset(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true)) // read minds the known names
-	var req request
-	err := req.read(dec, line)
-	dec.Reset(&bytes.Buffer{})
-	decoders.Put(dec)
+func (p *parser) reset(line []byte) {
+	p.text = *bytes.NewBuffer(line)
+	p.dec.Reset(&p.text, jsontext.AllowDuplicateNames(true)) // read minds the known names
+}
+
+// parse reads an envelope. On failure it still gives the id, if it met one.
+func (p *parser) parse(line []byte) (req request, err error) {
+	p.reset(line)
+	if err = req.read(&p.dec, line); len(line) > 64<<10 {
+		p.reset(nil) // or it would keep a huge line alive
+	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return req, control.Errorf(control.ErrBadParams, "the line is not JSON: %.200v, at byte %d", syntax.Err, syntax.ByteOffset)
 	} else if err != nil {
@@ -44,21 +51,24 @@ func (req *request) read(dec *jsontext.Decoder, line []byte) error {
 	}
 	var id, method []byte
 	var fault error // reading goes on after one, in search of the id
-	for {
-		key, err := dec.ReadToken()
+	// next gives a part of line, which unlike the decoder's own text outlasts later reads.
+	next := func() ([]byte, error) {
+		text, err := dec.ReadValue()
+		end := int(dec.InputOffset())
+		return line[end-len(text) : end], err
+	}
+	for dec.PeekKind() != '}' {
+		key, err := next()
 		if err != nil {
 			return err
 		}
-		if key.Kind() == '}' {
-			break
-		}
-		name := key.String()
-		value, err := dec.ReadValue()
+		value, err := next()
 		if err != nil {
 			return err
 		}
 		var field *[]byte
-		switch name {
+		name := dispatch.Unquote(key)
+		switch string(name) {
 		case "id":
 			field = &id
 			if err := req.id.UnmarshalJSON(value); err != nil {
@@ -74,9 +84,9 @@ func (req *request) read(dec *jsontext.Decoder, line []byte) error {
 		if *field != nil {
 			fault = fmt.Errorf("%s: given twice", name)
 		}
-		end := int(dec.InputOffset())
-		*field = line[end-len(value) : end]
+		*field = value
 	}
+	_, _ = dec.ReadToken() // the brace that was peeked
 	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
 		return errors.New("a line must hold one JSON object and nothing more")
 	}
@@ -88,7 +98,6 @@ func (req *request) read(dec *jsontext.Decoder, line []byte) error {
 	case method == nil || method[0] != '"':
 		return errors.New("method: required, as a string")
 	}
-	name, err := jsontext.AppendUnquote(nil, method)
-	req.method = string(name)
-	return err
+	req.method = string(dispatch.Unquote(method))
+	return nil
 }
