@@ -44,6 +44,8 @@ type serverLine struct {
 	Error  *Error         `json:"error"`
 	Event  string         `json:"event"`
 	Data   jsontext.Value `json:"data"`
+
+	payload []byte // lifted from Result
 }
 
 func newSocket(conn net.Conn) *socket {
@@ -127,7 +129,7 @@ func (l serverLine) into(result any) error {
 	case result == nil:
 		return nil
 	}
-	return DecodeResult(l.Result, result)
+	return decodeResult(l.Result, l.payload, result)
 }
 
 func (s *socket) write() {
@@ -152,6 +154,7 @@ func (s *socket) read() error {
 			return fmt.Errorf("%w: %w", ErrClosed, err)
 		}
 		var line serverLine
+		text, line.payload = liftPayload(text)
 		if err := json.Unmarshal(text, &line); err != nil {
 			if bytes.HasPrefix(text, []byte("HTTP/")) {
 				return fmt.Errorf("%w: this is an HTTP socket, not a control socket", ErrClosed)
