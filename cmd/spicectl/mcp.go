@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/spicectl/spicectl/pkg/control/dispatch"
 	"github.com/spicectl/spicectl/pkg/control/mcpserver"
 )
 
@@ -27,7 +28,7 @@ func (c *mcpCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err := c.check(log); err != nil {
 		return err
 	}
-	err := mcpserver.Serve(ctx, &mcp.StdioTransport{}, mcpserver.Options{
+	err := mcpserver.Serve(ctx, &mcp.StdioTransport{MaxLineLength: dispatch.MaxRequest}, mcpserver.Options{
 		Dial: c.dial, Foreign: c.Socket != "", Version: version, Layout: c.Layout, Fit: image.Pt(c.MaxWidth, c.MaxHeight),
 	})
 	if ctx.Err() != nil {
