@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -10,10 +11,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/spicectl/spicectl/conformance/lab"
@@ -32,9 +35,14 @@ type timedCall struct {
 	stdin      string
 }
 
-// BenchmarkFaces times every verb through each interface, on a 3840×2160 built-in guest that
-// is full of text. Input is paced for the keyboard's sake, which is most of its time.
-func BenchmarkFaces(b *testing.B) {
+// timedGuest is a daemon on a 3840×2160 built-in guest that is full of text, and the calls to time.
+type timedGuest struct {
+	*served
+	dir, httpSocket string
+	calls           []timedCall
+}
+
+func startTimedGuest(b *testing.B) timedGuest {
 	g := guest.New(b, guest.Options{Width: 3840, Height: 2160, Agent: true, Unrecorded: true})
 	for i := range 130 {
 		g.Print(strings.Repeat(fmt.Sprintf("line %d of the screen, %x; ", i, i*i*7919), 12) + "\n")
@@ -65,7 +73,6 @@ func BenchmarkFaces(b *testing.B) {
 		{"clipboard_get small", "clipboard_get", nil, "", ""},
 		{"clipboard_set 16 MiB", "clipboard_set", object{"text": large}, "-", large},
 		{"clipboard_get 16 MiB", "clipboard_get", nil, "", ""},
-		{"resize", "resize", object{"width": 3840, "height": 2160}, "3840 2160", ""},
 		{"release_all", "release_all", nil, "", ""},
 		{"mouse_move", "mouse_move", object{"x": 5, "y": 5}, "5 5", ""},
 		{"mouse_button", "mouse_button", object{"button": "left", "state": "up"}, "left up", ""},
@@ -76,57 +83,82 @@ func BenchmarkFaces(b *testing.B) {
 		{"type_text", "type_text", object{"text": "a"}, "a", ""},
 		{"paste", "paste", object{"text": "a"}, "a", ""},
 		{"send_key", "send_key", object{"scancode": 42, "state": "up"}, "42 up", ""},
+		{"resize", "resize", object{"width": 3840, "height": 2160}, "3840 2160", ""}, // last, as it clears the screen
 	}
+	return timedGuest{d, sh.dir, httpSocket, calls}
+}
 
-	run := func(b *testing.B, do func(context.Context, timedCall) error, skipped ...string) {
-		for _, c := range calls {
-			if slices.ContainsFunc(skipped, func(prefix string) bool { return strings.HasPrefix(c.name, prefix) }) {
-				continue
-			}
-			b.Run(c.name, func(b *testing.B) {
-				for b.Loop() {
-					lab.Check(b, do(b.Context(), c))
-				}
-			})
+// each runs a benchmark for each call whose name does not start with one of skipped.
+func (g timedGuest) each(b *testing.B, measure func(*testing.B, timedCall), skipped ...string) {
+	for _, c := range g.calls {
+		if !slices.ContainsFunc(skipped, func(prefix string) bool { return strings.HasPrefix(c.name, prefix) }) {
+			b.Run(c.name, func(b *testing.B) { measure(b, c) })
 		}
 	}
-	for name, dial := range map[string]func() (*control.Client, error){
-		"socket": func() (*control.Client, error) { return control.Dial(b.Context(), d.Socket) },
-		"http":   func() (*control.Client, error) { return httpclient.Dial(b.Context(), httpSocket) },
-	} {
-		b.Run(name, func(b *testing.B) {
-			client, err := dial()
-			lab.Check(b, err)
+}
+
+func looped(do func(context.Context, timedCall) error) func(*testing.B, timedCall) {
+	return func(b *testing.B, c timedCall) {
+		for b.Loop() {
+			lab.Check(b, do(b.Context(), c))
+		}
+	}
+}
+
+// BenchmarkFaces times every verb through each interface. Input is paced for the keyboard's
+// sake, which is most of its time.
+func BenchmarkFaces(b *testing.B) {
+	for _, face := range []string{"socket", "http"} {
+		b.Run(face, func(b *testing.B) {
+			g := startTimedGuest(b)
+			dial, path := control.Dial, g.Socket
+			if face == "http" {
+				dial, path = httpclient.Dial, g.httpSocket
+			}
+			client := lab.Must(dial(b.Context(), path))(b)
 			defer client.Close()
-			run(b, func(ctx context.Context, c timedCall) error {
+			g.each(b, looped(func(ctx context.Context, c timedCall) error {
 				var result struct {
 					Data []byte `json:"data_base64"`
 					Text string `json:"text"`
 				}
 				return client.Call(ctx, c.verb, c.params, &result)
-			})
+			}))
 		})
 	}
 	b.Run("command", func(b *testing.B) {
-		run(b, func(_ context.Context, c timedCall) error {
-			cmd := exec.Command(binary, append([]string{c.verb, "--http-socket", httpSocket}, strings.Fields(c.args)...)...)
-			cmd.Dir, cmd.Stdin = sh.dir, strings.NewReader(c.stdin)
+		g := startTimedGuest(b)
+		g.each(b, looped(func(_ context.Context, c timedCall) error {
+			cmd := exec.Command(binary, append([]string{c.verb, "--http-socket", g.httpSocket}, strings.Fields(c.args)...)...)
+			cmd.Dir, cmd.Stdin = g.dir, strings.NewReader(c.stdin)
 			return cmd.Run()
-		})
+		}))
 	})
 	b.Run("mcp", func(b *testing.B) {
-		transport := &mcp.CommandTransport{Command: exec.Command(binary, "mcp", "--http-socket", httpSocket)}
-		agent, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(), transport, nil)
-		lab.Check(b, err)
+		g := startTimedGuest(b)
+		transport := &mcp.CommandTransport{Command: exec.Command(binary, "mcp", "--http-socket", g.httpSocket), MaxLineLength: -1}
+		agent := lab.Must(mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(), transport, nil))(b)
 		defer agent.Close()
-		run(b, func(ctx context.Context, c timedCall) error {
+		g.each(b, looped(func(ctx context.Context, c timedCall) error {
 			result, err := agent.CallTool(ctx, &mcp.CallToolParams{Name: c.verb, Arguments: c.params})
 			if err == nil && result.IsError {
 				err = fmt.Errorf("%+v", result.Content[0])
 			}
 			return err
-		}, "screenshot 4K RGBA", "capture", "paste")
+		}), "screenshot 4K RGBA", "capture", "paste")
 	})
+	for _, client := range []string{"blocking", "asyncio"} {
+		b.Run("python "+client, func(b *testing.B) {
+			g := startTimedGuest(b)
+			g.each(b, func(b *testing.B, c timedCall) {
+				cmd := exec.Command("python3", "tools/time_verb.py", client, g.Socket, c.verb)
+				cmd.Dir, cmd.Env, cmd.Stderr = "../../../clients/python", append(os.Environ(), "PYTHONPATH=src"), os.Stderr
+				cmd.Stdin = bytes.NewReader(lab.Must(json.Marshal(c.params))(b))
+				ns := strings.TrimSpace(string(lab.Must(cmd.Output())(b)))
+				b.ReportMetric(lab.Must(strconv.ParseFloat(ns, 64))(b), "ns/op")
+			})
+		})
+	}
 }
 
 // BenchmarkManagedCommand times a command from start to exit, against its target's running daemon.

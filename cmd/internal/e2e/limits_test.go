@@ -160,9 +160,12 @@ func BenchmarkGrowth(b *testing.B) {
 					size = image.Pt(1024, 768)
 				}
 				c := startCapped(b, guest.Options{Width: size.X, Height: size.Y, Unrecorded: true})
-				lines := job.lines(times) + done
+				lines, last := job.lines(times)+done, `"id":"done"`
+				if strings.HasPrefix(job.name, "RGBA") { // a later request may overtake it
+					lines, last = job.lines(times), "data_base64"
+				}
 				for b.Loop() {
-					c.await(b, lines, `"id":"done"`)
+					c.await(b, lines, last)
 				}
 				b.ReportMetric(lab.Must(c.Memory())(b).Peak, "peak-MiB")
 			})

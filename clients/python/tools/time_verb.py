@@ -1,0 +1,45 @@
+"""Times one verb against a daemon, and prints nanoseconds a call. Its params come on stdin.
+
+Usage: time_verb.py blocking|asyncio SOCKET VERB. BenchmarkFaces in cmd/internal/e2e runs it.
+"""
+
+import asyncio
+import base64
+import inspect
+import json
+import sys
+import time
+from typing import Any
+
+import spicectl
+import spicectl.aio
+
+LENGTH_NS = 150_000_000
+
+
+async def measure(vm: object, verb: str, params: dict[str, Any]) -> None:
+    method, calls, start = getattr(vm, verb), 0, time.perf_counter_ns()
+    while (elapsed := time.perf_counter_ns() - start) < LENGTH_NS:
+        if inspect.isawaitable(result := method(**params)):
+            await result
+        calls += 1
+    print(elapsed // calls)
+
+
+async def main(client: str, socket: str, verb: str) -> None:
+    params = {
+        name.removesuffix("_base64"): base64.b64decode(value) if name.endswith("_base64") else value
+        for name, value in json.load(sys.stdin).items()
+    }
+    if "path" in params:
+        params["path"] = [spicectl.Point(**point) for point in params["path"]]
+    if client == "asyncio":
+        async with spicectl.aio.connect(socket) as async_vm:
+            await measure(async_vm, verb, params)
+    else:
+        with spicectl.connect(socket) as vm:
+            await measure(vm, verb, params)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))
