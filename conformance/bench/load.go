@@ -17,7 +17,11 @@ import (
 	"github.com/spicectl/spicectl/conformance/lab"
 )
 
-const loadTime = 4 * time.Second
+const (
+	loadTime = 4 * time.Second
+	// afterConnecting lets a client finish tidying up, which is no part of idling.
+	afterConnecting = 9 * time.Second
+)
 
 var loadSize = image.Pt(1920, 1080)
 
@@ -114,6 +118,7 @@ func (b *bench) spicyStats(url string, activities []activity) error {
 
 // watch takes a process through each activity. The first is idling.
 func (b *bench) watch(name string, p *lab.Process, activities []activity) error {
+	time.Sleep(afterConnecting)
 	for i, a := range activities {
 		if err := settle(p); err != nil {
 			return err
