@@ -98,6 +98,10 @@ func (d *desktop) compose(scene string, variant int, photo, file string) error {
 		}
 		defer p.Stop()
 	}
+	// On a large screen a terminal goes idle, waiting for the X server, long before it has drawn.
+	if _, err := steady(d.Picture); err != nil {
+		return err
+	}
 	_, err := d.Run("import", "-silent", "-window", "root", "-depth", "8", file)
 	return err
 }
