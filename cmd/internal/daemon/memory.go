@@ -19,7 +19,7 @@ const (
 
 // ballast is never touched, so it takes no memory. It raises the collector's threshold, which
 // a small screen would leave so low that every few hundred requests brought a collection.
-var ballast []byte
+var ballast []byte //nolint:unused // it works by being held
 
 // trimAfter is the pauses between the collections of a trim. A pooled buffer goes only if it
 // lies unused from the first to the second, and the third finds an expired PNG cache.
