@@ -27,7 +27,7 @@ async def measure(vm: object, verb: str, params: dict[str, Any]) -> None:
 
 
 async def main(client: str, socket: str, verb: str) -> None:
-    params = {
+    params: dict[str, Any] = {
         name.removesuffix("_base64"): base64.b64decode(value) if name.endswith("_base64") else value
         for name, value in json.load(sys.stdin).items()
     }
