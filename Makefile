@@ -37,7 +37,8 @@ dist: $(BUILD)/venv/ready
 # BENCH="--work requests --rounds 1" picks a part; --help lists the flags.
 SERVE := --headless --direct {host}:{port} --control-socket {socket}
 bench: build $(BUILD)/ryll/ready
-	go run ./conformance/bench --server 'spicectl=$(SPICECTL_BIN) $(SERVE)' --server 'Ryll=$(RYLL) $(SERVE)' $(BENCH)
+	CGO_ENABLED=0 go build -trimpath -o $(BUILD)/ ./conformance/bench/floor
+	go run ./conformance/bench --floor $(BUILD)/floor --server 'spicectl=$(SPICECTL_BIN) $(SERVE)' --server 'Ryll=$(RYLL) $(SERVE)' $(BENCH)
 
 FUZZTIME ?= 3m
 fuzz:

@@ -7,20 +7,24 @@ import (
 	"image"
 	"image/color"
 	"io"
+	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/session/guest"
 )
 
 const (
-	draws      = 1000
-	quietDraws = "Draw to event, p99, µs"
+	draws      = 250
+	quietDraws = "Draw to event"
+	busyDraws  = "Draw to event during screenshots"
 )
 
-func drawRow(name string) row { return row{name: name, goal: 2, quantile: 0.99} }
-
-// pause lets every process go idle between two samples.
-func pause(i int) { time.Sleep(time.Duration(1000+i*37%1000) * time.Microsecond) }
+// A drawer makes draw i, and notes in sent when it is about to go on the wire.
+type drawer struct {
+	draw func(i int)
+	sent *atomic.Pointer[time.Time]
+}
 
 // events uses the built-in guest, since only there is the moment of a draw known exactly.
 func (b *bench) events() error {
@@ -33,51 +37,73 @@ func (b *bench) events() error {
 	if d.Stop(); err != nil {
 		return err
 	}
-	g, err := guest.Start(guest.Options{Width: size.X, Height: size.Y, NoEcho: true})
+	var sent atomic.Pointer[time.Time]
+	g, err := guest.Start(guest.Options{
+		Width: size.X, Height: size.Y, NoEcho: true, OnWrite: func() { sent.Store(new(time.Now())) },
+	})
 	if err != nil {
 		return err
 	}
 	defer g.Close()
 	g.Display(0).Draw(image.Point{}, scene.picture)
+	fills := drawer{sent: &sent, draw: func(i int) {
+		g.Display(0).Fill(image.Rect(0, 0, 8, 16).Add(image.Pt(i*8%1600, 300)), color.Gray{Y: uint8(i)})
+	}}
 
-	// A draw wakes the server and its event wakes the client, just as an echo does.
-	for range b.Rounds {
-		err = errors.Join(err, b.echo.with(0, func(s *server) error {
-			for i := range draws {
-				pause(i)
-				_, took, err := s.call("status", "{}")
-				if err != nil {
-					return err
-				}
-				b.table.add(drawRow(quietDraws), s.name, us(took))
-			}
-			return nil
-		}))
-	}
-	if err != nil {
-		return err
-	}
-	return b.inTurns(g.Port(), func(s *server) error {
+	measure := func(s *server) error {
 		if err := s.painted(); err != nil {
 			return err
 		}
-		if _, _, err := s.call("subscribe", `{"events":["surface_drawn"]}`); err != nil {
+		// The first screenshot makes the whole picture, which is another row's work.
+		for _, call := range [][2]string{{"screenshot", "{}"}, {"subscribe", `{"events":["surface_drawn"]}`}} {
+			if _, _, err := s.call(call[0], call[1]); err != nil {
+				return err
+			}
+		}
+		if err := b.timeDraws(s, fills, quietDraws); err != nil {
 			return err
 		}
-		if err := b.timeDraws(s, g.Display(0), quietDraws, false); err != nil {
+		return b.timeDraws(s, fills, busyDraws)
+	}
+	for range briefTurns * b.Rounds {
+		err = errors.Join(err, b.relayDraws())
+		for _, c := range b.servers {
+			err = errors.Join(err, c.with(g.Port(), measure))
+		}
+	}
+	return err
+}
+
+// relayDraws times the floor, which passes a ready-made event from a TCP port to its client.
+func (b *bench) relayDraws() error {
+	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	return b.floor("{port}").with(l.Addr().(*net.TCPAddr).Port, func(s *server) error {
+		conn, err := l.Accept()
+		if err != nil {
 			return err
 		}
-		return b.timeDraws(s, g.Display(0), "Draw to event during screenshots, p99, µs", true)
+		defer conn.Close()
+		sent := new(atomic.Pointer[time.Time])
+		return b.timeDraws(s, drawer{sent: sent, draw: func(int) {
+			go func() { // as the guest does, so that the two wake the same threads
+				sent.Store(new(time.Now()))
+				_, _ = io.WriteString(conn, `{"event":"surface_drawn","data":{}}`+"\n") // the read would fail too
+			}()
+		}}, quietDraws)
 	})
 }
 
 // timeDraws makes one small draw at a time, and times it to the reading of its event.
-func (b *bench) timeDraws(s *server, display *guest.Display, name string, shooting bool) error {
+func (b *bench) timeDraws(s *server, d drawer, name string) error {
 	read, failed := make(chan time.Time, draws), make(chan error, 1)
 	go func() {
 		var err error
 		for events, asked := 0, false; err == nil && (events < draws || asked); {
-			if shooting && !asked {
+			if name == busyDraws && !asked {
 				_, _ = io.WriteString(s.conn, request("screenshot", "{}"))
 				asked = true
 			}
@@ -92,12 +118,13 @@ func (b *bench) timeDraws(s *server, display *guest.Display, name string, shooti
 		failed <- err
 	}()
 	for i := range draws {
-		pause(i)
-		start := time.Now()
-		display.Fill(image.Rect(0, 0, 8, 16).Add(image.Pt(i*8%1600, 300)), color.Gray{Y: uint8(i)})
+		time.Sleep(time.Duration(1000+i*37%1000) * time.Microsecond) // so that every process goes idle
+		d.draw(i)
 		select {
 		case at := <-read:
-			b.table.add(drawRow(name), s.name, us(at.Sub(start)))
+			took := us(at.Sub(*d.sent.Load()))
+			b.table.add(row{name: name + ", median, µs"}, s.name, took)
+			b.table.add(row{name: name + ", p99, µs", goal: 2, quantile: 0.99}, s.name, took)
 		case err := <-failed:
 			if len(read) == 0 {
 				return err

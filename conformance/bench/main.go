@@ -19,6 +19,7 @@ import (
 
 type bench struct {
 	Server []string `required:"" sep:"none" placeholder:"NAME=COMMAND" help:"A server, with {host}, {port} and {socket} in its command. The first is judged, against each whose name does not start with its own."`
+	Floor  string   `required:"" type:"existingfile" help:"The program in ./floor, built."`
 	Work   []string `default:"screenshots,qemu,requests,events,load,start" enum:"screenshots,qemu,requests,events,load,start" help:"What to measure."`
 	Sizes  []string `default:"1024x768,1920x1080,3840x2160" help:"Screen sizes for the screenshots."`
 	Scenes []string `default:"text,desktop,photo" enum:"text,desktop,photo" help:"Screen contents for the screenshots."`
@@ -26,7 +27,6 @@ type bench struct {
 	Photo  string   `default:"/usr/share/backgrounds/mate/nature/LadyBird.jpg" type:"existingfile" help:"A photograph; Debian's mate-backgrounds has this one."`
 
 	servers []contestant
-	echo    contestant
 	table   table
 }
 
@@ -37,10 +37,6 @@ type contestant struct {
 }
 
 func main() {
-	if len(os.Args) == 3 && os.Args[1] == "echo" {
-		fmt.Fprintln(os.Stderr, serveEcho(os.Args[2]))
-		return
-	}
 	var b bench
 	parsed := kong.Parse(&b, kong.Name("bench"))
 	err := b.run()
@@ -49,11 +45,6 @@ func main() {
 }
 
 func (b *bench) run() error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	b.echo = contestant{floor, []string{self, "echo", "{socket}"}}
 	for i, text := range b.Server {
 		name, command, _ := strings.Cut(text, "=")
 		c := contestant{name, strings.Fields(command)}
@@ -99,6 +90,15 @@ func (c contestant) try() error {
 	defer vm.Stop()
 	return c.with(vm.Port, func(*server) error { return nil })
 }
+
+// floor is the least that a server can do. Its arguments say how much that is.
+func (b *bench) floor(args ...string) contestant {
+	return contestant{floor, append([]string{b.Floor, "{socket}"}, args...)}
+}
+
+// briefTurns is how many turns make a round where the times are microseconds. Those depend on
+// which core a process lands on, so many short lives say more than one long one.
+const briefTurns = 8
 
 // inTurns gives each server its turn, round after round, since a guest takes one client at a
 // time and the machine's speed drifts.

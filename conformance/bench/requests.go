@@ -17,8 +17,8 @@ func (b *bench) requests() error {
 		return err
 	}
 	defer vm.Stop()
-	for range b.Rounds {
-		for _, c := range append([]contestant{b.echo}, b.servers...) {
+	for range briefTurns * b.Rounds {
+		for _, c := range append([]contestant{b.floor()}, b.servers...) {
 			if err := c.with(vm.Port, b.timeRequests); err != nil {
 				return err
 			}
@@ -33,14 +33,14 @@ func (b *bench) timeRequests(s *server) error {
 			return err
 		}
 	}
-	for range 5000 {
+	for range 1000 {
 		_, took, err := s.call("status", "{}")
 		if err != nil {
 			return err
 		}
 		b.table.add(row{name: "`status` round trip, µs", goal: 1}, s.name, us(took))
 	}
-	for range 100 {
+	for range 20 {
 		time.Sleep(12 * time.Millisecond) // so that each key is really sent, and not just queued
 		_, took, err := s.call("send_key", `{"scancode":42,"state":"up"}`)
 		if err != nil {
@@ -49,7 +49,7 @@ func (b *bench) timeRequests(s *server) error {
 		b.table.add(row{name: "`send_key` round trip from idle, µs", goal: 1}, s.name, us(took))
 	}
 
-	const pipelined = 50_000
+	const pipelined = 20_000
 	batch, start := strings.Repeat(request("status", "{}"), pipelined), time.Now()
 	go io.WriteString(s.conn, batch) //nolint:errcheck // the read below would fail too
 	for range pipelined {

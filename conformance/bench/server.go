@@ -23,10 +23,9 @@ import (
 // so that the time is the server's.
 type server struct {
 	*lab.Process
-	name    string
-	started time.Time
-	conn    net.Conn
-	in      *bufio.Reader
+	name string
+	conn net.Conn
+	in   *bufio.Reader
 }
 
 // input is shared by all clients, one at a time, and holds a whole 4K reply.
@@ -45,7 +44,7 @@ func (c contestant) with(port int, use func(*server) error) error {
 	for _, arg := range c.command[1:] {
 		cmd.Args = append(cmd.Args, fill.Replace(arg))
 	}
-	s := &server{name: c.name, started: time.Now(), in: input}
+	s := &server{name: c.name, in: input}
 	if s.Process, err = lab.StartProcess(cmd); err != nil {
 		return err
 	}
@@ -63,7 +62,7 @@ func (c contestant) with(port int, use func(*server) error) error {
 }
 
 func (s *server) dial(socket string) (err error) {
-	for time.Since(s.started) < 10*time.Second {
+	for time.Since(s.Started) < 10*time.Second {
 		if s.conn, err = net.Dial("unix", socket); err == nil {
 			s.in.Reset(s.conn)
 			return s.conn.SetDeadline(time.Now().Add(10 * time.Minute))
@@ -111,20 +110,4 @@ func (s *server) painted() error {
 		}
 		return err
 	}), settle(s.Process))
-}
-
-// serveEcho is the floor: a server that does nothing but send each line back.
-func serveEcho(socket string) error {
-	l, err := net.Listen("unix", socket)
-	if err != nil {
-		return err
-	}
-	conn, err := l.Accept()
-	for buffer := make([]byte, 64<<10); err == nil; {
-		var n int
-		if n, err = conn.Read(buffer); err == nil {
-			_, err = conn.Write(buffer[:n])
-		}
-	}
-	return err
 }

@@ -57,9 +57,9 @@ func (b *bench) start() error {
 }
 
 func firstPicture(s *server, want *truth) (time.Duration, error) {
-	for time.Since(s.started) < 10*time.Second {
+	for time.Since(s.Started) < 10*time.Second {
 		reply, _, err := s.call("screenshot", "{}")
-		took := time.Since(s.started)
+		took := time.Since(s.Started)
 		if err != nil && !errors.Is(err, errRefused) || err == nil && want.judge(reply).right {
 			return took, err
 		}

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-const floor = "echo"
+const floor = "floor"
 
 // row is one measure. Less is always better.
 type row struct {

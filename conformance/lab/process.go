@@ -17,6 +17,8 @@ const guardScript = `trap '' TERM INT HUP; read _; kill -CONT 0; kill -TERM 0; s
 
 // Process is a program that, with its children, cannot outlive this one.
 type Process struct {
+	Started time.Time // just before the exec
+
 	cmd, guard *exec.Cmd
 	leash      io.Closer
 	scratch    string
@@ -49,6 +51,7 @@ func startIn(scratch string, cmd *exec.Cmd) (*Process, error) {
 	if cmd.Stderr == nil {
 		cmd.Stderr = &p.output
 	}
+	p.Started = time.Now()
 	if err := cmd.Start(); err != nil {
 		close(p.done)
 		p.Stop()

@@ -226,6 +226,9 @@ func (c *Channel) handle(m Message) (hook func(), err error) {
 func (c *Channel) write() {
 	for {
 		m, ok := c.next()
+		if f := c.guest.options.OnWrite; ok && f != nil {
+			f()
+		}
 		if !ok || c.framer.Send(m.Type, m.Body) != nil {
 			return
 		}

@@ -48,6 +48,8 @@ type Options struct {
 	// may script the guest but must not wait on that channel.
 	OnChannel func(*Channel)
 	OnKey     func(scancode uint16, down bool)
+	// OnWrite is called just before each message is written, for timing it.
+	OnWrite func()
 }
 
 // ErrClosed ends a wait on a guest or a channel that has closed.
