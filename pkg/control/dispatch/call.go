@@ -27,6 +27,9 @@ type Call struct {
 	ID control.RequestID
 	// OnDetach lets the next request start. A face sets it.
 	OnDetach func()
+	// MayPostpone is set by a face that runs Postponed, without first waiting for its client.
+	MayPostpone bool
+	Postponed   func()
 	// Err is the verb's failure, once it has run.
 	Err *control.Error
 
@@ -64,6 +67,16 @@ func CallOf(ctx context.Context) *Call { return ctx.Value(callKey{}).(*Call) }
 func (c *Call) Detach() {
 	if f := c.OnDetach; f != nil {
 		c.OnDetach = nil
+		f()
+	}
+}
+
+// Postpone is for the last step of a verb whose reply is small and does not depend on it. f runs
+// before the next request starts, and after the reply if that can go out at once.
+func (c *Call) Postpone(f func()) {
+	if c.MayPostpone {
+		c.Postponed = f
+	} else {
 		f()
 	}
 }

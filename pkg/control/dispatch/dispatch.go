@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/spicectl/spicectl/pkg/control"
 )
@@ -42,7 +43,8 @@ func Lookup(method string) (*Verb, error) {
 			return v, nil
 		}
 	}
-	return nil, control.Errorf(control.ErrUnknownMethod, "there is no verb %.64q; hello lists the verbs", method)
+	// The copy lets a caller keep method on its stack.
+	return nil, control.Errorf(control.ErrUnknownMethod, "there is no verb %.64q; hello lists the verbs", strings.Clone(method))
 }
 
 // Hello describes this server.

@@ -15,7 +15,7 @@ var keyJobs = map[control.KeyState]func(keymap.Code) input.Job{
 	control.KeyStateDown: input.KeyDown, control.KeyStateUp: input.KeyUp, control.KeyStatePress: input.KeyPress,
 }
 
-func (c *client) SendKey(_ context.Context, p control.SendKeyParams) error {
+func (c *client) SendKey(ctx context.Context, p control.SendKeyParams) error {
 	key, err := keymap.FromScancode(p.Scancode)
 	if err != nil {
 		return control.Errorf(control.ErrBadParams, "params.scancode: %v", err)
@@ -23,7 +23,9 @@ func (c *client) SendKey(_ context.Context, p control.SendKeyParams) error {
 	if p.Scancode&keymap.BreakBit != 0 { // Ryll passes the byte on, and to a guest it is a release
 		p.State = control.KeyStateUp
 	}
-	_, err = c.owner.Submit(keyJobs[p.State](key), nil)
+	if _, err = c.owner.Enqueue(keyJobs[p.State](key), nil); err == nil {
+		dispatch.CallOf(ctx).Postpone(c.session.Input().Flush)
+	}
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spicectl/spicectl/pkg/control"
 	"github.com/spicectl/spicectl/pkg/control/dispatch"
+	"github.com/spicectl/spicectl/pkg/internal/brisk"
 	"github.com/spicectl/spicectl/pkg/internal/lines"
 	"github.com/spicectl/spicectl/schema"
 )
@@ -21,6 +22,7 @@ var errLeft = errors.New("the client has left")
 type conn struct {
 	dispatch.Handler
 	socket *net.UnixConn
+	intake brisk.Lingering
 	in     *lines.Reader
 	parser parser
 	out    *output
@@ -29,6 +31,7 @@ type conn struct {
 
 	alive    context.Context // ends when no more requests will be read
 	end      context.CancelCauseFunc
+	handOver func() // gives the reading to a new goroutine
 	detached sync.WaitGroup
 	done     chan struct{} // closed after the clean-up
 
@@ -41,7 +44,12 @@ func serveConn(ctx context.Context, socket *net.UnixConn, h dispatch.Handler, lo
 		Handler: h, socket: socket, out: newOutput(socket), log: log, since: time.Now(),
 		done: make(chan struct{}), subscriptions: map[string]func(){},
 	}
+	c.intake.Conn = c.out.conn
 	c.in = lines.NewReader(c, dispatch.MaxRequest)
+	c.handOver = func() {
+		c.detached.Add(1)
+		go c.serve()
+	}
 	c.alive, c.end = context.WithCancelCause(ctx)
 	go c.out.pump(c.done)
 	go c.serve()
@@ -51,7 +59,7 @@ func serveConn(ctx context.Context, socket *net.UnixConn, h dispatch.Handler, lo
 // Read flushes first, so that pipelined requests share a write and none is left waiting.
 func (c *conn) Read(p []byte) (int, error) {
 	c.out.flush()
-	return c.socket.Read(p)
+	return c.intake.Read(p)
 }
 
 // serve runs each request on the goroutine that read it. When a verb detaches, a new
@@ -74,14 +82,11 @@ func (c *conn) serve() {
 
 func (c *conn) answer(line []byte) (detached bool) {
 	req, err := c.parser.parse(dispatch.TrimBOM(line))
-	call := &dispatch.Call{ID: req.id, OnDetach: func() {
-		detached = true
-		c.detached.Add(1)
-		go c.serve()
-	}}
+	// Pipelined replies share a write, so nothing is gained by putting one of them first.
+	call := &dispatch.Call{ID: req.id, OnDetach: c.handOver, MayPostpone: !c.in.More()}
 	var verb *dispatch.Verb
 	if err == nil {
-		verb, err = c.lookup(req.method)
+		verb, err = c.lookup(string(req.method))
 	}
 	switch {
 	case err != nil:
@@ -89,10 +94,20 @@ func (c *conn) answer(line []byte) (detached bool) {
 	case verb.Effect == schema.Reads && c.out.failed():
 		return false // nobody is left to see it, and the next client is waiting
 	default:
+		if verb.HasPayload() {
+			brisk.Rouse()
+		}
 		call.Run(c.alive, c, verb, req.params)
 	}
-	c.out.reply(call)
-	if detached {
+	replied := false
+	if call.Postponed != nil {
+		replied = c.out.replyAtOnce(call)
+		call.Postponed()
+	}
+	if !replied {
+		c.out.reply(call)
+	}
+	if detached = call.OnDetach == nil; detached {
 		c.out.flush()
 		c.detached.Done()
 	}

@@ -43,8 +43,8 @@ func (b *backend) Status(context.Context) (control.StatusResult, error) {
 	return control.StatusResult{SpiceConnected: true}, nil
 }
 
-func (b *backend) SendKey(_ context.Context, p control.SendKeyParams) error {
-	b.keys.Emit(p)
+func (b *backend) SendKey(ctx context.Context, p control.SendKeyParams) error {
+	dispatch.CallOf(ctx).Postpone(func() { b.keys.Emit(p) })
 	return nil
 }
 

@@ -2,13 +2,9 @@ package server
 
 import (
 	"bufio"
-	"cmp"
-	"errors"
 	"math"
 	"net"
 	"sync"
-	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/spicectl/spicectl/pkg/control"
@@ -20,41 +16,78 @@ const (
 	// maxEvents is the queue's length while the socket is full. At other times it is
 	// unbounded: a burst that outruns our own writer is not the client's fault.
 	maxEvents = 256
-	// sendBuffer lets a prompt reader ride out a burst. macOS would give 8 KiB.
-	sendBuffer = 512 << 10
-	// lastWords is how long a departing client may go without reading what it is owed.
-	lastWords = time.Second
+	// burstGap is the least time between events that their producers write. Those that come
+	// faster are left to the pump, and share its writes.
+	burstGap = 250 * time.Microsecond
 )
 
 // output writes whole lines to a client. A client that does not read holds up its own
 // replies, and so its own requests, but never the producer of an event.
 type output struct {
-	socket  *net.UnixConn
-	raw     syscall.RawConn
-	events  *backlog.Queue[control.Event]
-	hurried atomic.Bool
-	broken  atomic.Bool
+	*sink
+	events *backlog.Queue[control.Event]
 
-	mu sync.Mutex
-	w  *bufio.Writer // keeps its first error, after which lines go nowhere
+	mu        sync.Mutex
+	w         *bufio.Writer // keeps its first error, after which lines go nowhere
+	lastEvent time.Time     // that its producer wrote
 }
 
 func newOutput(socket *net.UnixConn) *output {
-	_ = socket.SetWriteBuffer(sendBuffer)
-	o := &output{socket: socket, events: backlog.New[control.Event](math.MaxInt)}
-	o.raw, _ = socket.SyscallConn() // fails only for a nil socket
-	o.w = bufio.NewWriterSize(o, 64<<10)
+	o := &output{events: backlog.New[control.Event](math.MaxInt)}
+	o.sink = newSink(socket, func(full bool) {
+		if full {
+			o.events.SetLimit(maxEvents)
+		} else {
+			o.events.SetLimit(math.MaxInt)
+		}
+	})
+	o.w = bufio.NewWriterSize(o.sink, 64<<10)
 	return o
 }
 
-func (o *output) emit(e control.Event) { o.events.Put(e, control.Reliable(e)) }
+// emit writes a lone event on the spot, since waking the pump would take longer than that.
+func (o *output) emit(e control.Event) {
+	written := o.atOnce(func() bool {
+		now := time.Now()
+		if now.Sub(o.lastEvent) < burstGap || !o.events.Empty() {
+			return false
+		}
+		o.lastEvent = now
+		o.writeEvent(e)
+		return true
+	})
+	if !written {
+		o.events.Put(e, control.Reliable(e))
+	}
+}
 
-func (o *output) failed() bool { return o.broken.Load() }
+// replyAtOnce sends a small reply unless that could mean waiting.
+func (o *output) replyAtOnce(call *dispatch.Call) (sent bool) {
+	return o.atOnce(func() bool {
+		o.writeReply(call)
+		return true
+	})
+}
 
-// hurry makes a write fail if the client stops reading.
-func (o *output) hurry() {
-	o.hurried.Store(true)
-	_ = o.socket.SetWriteDeadline(time.Now().Add(lastWords))
+// atOnce sends what write buffers, if the output is free. It never waits: what the socket does
+// not take is left to the pump.
+func (o *output) atOnce(write func() (wrote bool)) bool {
+	if !o.mu.TryLock() {
+		return false
+	}
+	defer o.mu.Unlock()
+	if o.owes() {
+		return false
+	}
+	o.hasty = true
+	wrote := write()
+	if wrote {
+		_ = o.w.Flush()
+	}
+	if o.hasty = false; o.owes() {
+		o.events.Wake()
+	}
+	return wrote
 }
 
 // pump writes events until done is closed.
@@ -72,6 +105,7 @@ func (o *output) pump(done <-chan struct{}) {
 func (o *output) flush() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.settle()
 	o.writeEvents()
 	_ = o.w.Flush()
 }
@@ -80,6 +114,10 @@ func (o *output) flush() {
 func (o *output) reply(call *dispatch.Call) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.writeReply(call)
+}
+
+func (o *output) writeReply(call *dispatch.Call) {
 	defer call.Replied()
 	o.writeEvents()
 	o.text("{")
@@ -97,52 +135,26 @@ func (o *output) reply(call *dispatch.Call) {
 }
 
 func (o *output) writeEvents() {
+	if o.events.Empty() {
+		return
+	}
 	events, dropped := o.events.Take()
-	if dropped > 0 {
-		events = append(events, control.DroppedEvent{Count: uint32(min(dropped, math.MaxUint32))})
-	}
 	for _, e := range events {
-		o.text(`{"event":"`, e.EventName(), `","data":`)
-		_, _ = o.w.Write(dispatch.AppendEvent(o.w.AvailableBuffer(), e))
-		o.text("}\n")
+		o.writeEvent(e)
 	}
+	if dropped > 0 {
+		o.writeEvent(control.DroppedEvent{Count: uint32(min(dropped, math.MaxUint32))})
+	}
+}
+
+func (o *output) writeEvent(e control.Event) {
+	o.text(`{"event":"`, e.EventName(), `","data":`)
+	_, _ = o.w.Write(dispatch.AppendEvent(o.w.AvailableBuffer(), e))
+	o.text("}\n")
 }
 
 func (o *output) text(parts ...string) {
 	for _, part := range parts {
 		_, _ = o.w.WriteString(part)
 	}
-}
-
-// check ends the output after half a line, which no client could read past.
-func (o *output) check(err error) {
-	if err != nil && !o.broken.Swap(true) {
-		_ = o.socket.CloseWrite()
-	}
-}
-
-// Write is the socket's, but bounds the event queue for as long as it would block.
-func (o *output) Write(p []byte) (n int, err error) {
-	for n < len(p) && err == nil {
-		if o.hurried.Load() {
-			o.hurry()
-		}
-		waitErr := o.raw.Write(func(fd uintptr) (done bool) {
-			var wrote int
-			wrote, err = syscall.Write(int(fd), p[n:])
-			n += max(wrote, 0)
-			if errors.Is(err, syscall.EAGAIN) {
-				o.events.SetLimit(maxEvents)
-				return false
-			}
-			o.events.SetLimit(math.MaxInt)
-			return true
-		})
-		if errors.Is(err, syscall.EINTR) {
-			err = nil
-		}
-		err = cmp.Or(waitErr, err)
-	}
-	o.check(err)
-	return n, err
 }

@@ -16,8 +16,8 @@ import (
 // request is a line's envelope.
 type request struct {
 	id     control.RequestID
-	method string
-	params []byte // part of the line
+	method []byte
+	params []byte // both may be parts of the line
 }
 
 // parser reads the envelopes of one client, and reuses its memory.
@@ -33,6 +33,9 @@ func (p *parser) reset(line []byte) {
 
 // parse reads an envelope. On failure it still gives the id, if it met one.
 func (p *parser) parse(line []byte) (req request, err error) {
+	if req, ok := readPlain(line); ok {
+		return req, nil
+	}
 	p.reset(line)
 	if err = req.read(&p.dec, line); len(line) > 64<<10 {
 		p.reset(nil) // or it would keep a huge line alive
@@ -98,6 +101,6 @@ func (req *request) read(dec *jsontext.Decoder, line []byte) error {
 	case method == nil || method[0] != '"':
 		return errors.New("method: required, as a string")
 	}
-	req.method = string(dispatch.Unquote(method))
+	req.method = dispatch.Unquote(method)
 	return nil
 }

@@ -48,6 +48,11 @@ func (q *Queue[T]) Put(value T, keep bool) {
 		q.dropped += excess
 	}
 	q.mu.Unlock()
+	q.Wake()
+}
+
+// Wake signals Ready, for a consumer that has other work too.
+func (q *Queue[T]) Wake() {
 	select {
 	case q.ready <- struct{}{}:
 	default:
@@ -56,6 +61,13 @@ func (q *Queue[T]) Put(value T, keep bool) {
 
 // Ready is signalled after a Put.
 func (q *Queue[T]) Ready() <-chan struct{} { return q.ready }
+
+// Empty reports whether Take would give nothing.
+func (q *Queue[T]) Empty() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.droppable)+len(q.kept)+q.dropped == 0
+}
 
 // Take empties the queue. It returns the values, and how many were dropped since the last Take.
 func (q *Queue[T]) Take() (values []T, dropped int) {

@@ -37,6 +37,9 @@ func (r *Reader) Next() ([]byte, error) {
 	}
 }
 
+// More reports whether anything has been read beyond the last line.
+func (r *Reader) More() bool { return r.r.Buffered() > 0 }
+
 func (r *Reader) read() ([]byte, error) {
 	var parts [][]byte
 	for size := 0; ; {

@@ -31,8 +31,18 @@ func (o *Owner) Used() bool {
 // given to Suspend or Close. Once it has accepted a job it calls done, unless that is nil,
 // exactly once: possibly before it returns. done must not block.
 func (o *Owner) Submit(job Job, done func(Sent, error)) (*Ticket, error) {
+	t, err := o.Enqueue(job, done)
+	if err == nil {
+		o.q.Flush()
+	}
+	return t, err
+}
+
+// Enqueue is Submit without the sending, for which the caller must call [Queue.Flush].
+func (o *Owner) Enqueue(job Job, done func(Sent, error)) (*Ticket, error) {
 	q := o.q
 	q.mu.Lock()
+	defer q.mu.Unlock()
 	err := q.refusal
 	switch {
 	case err != nil:
@@ -42,12 +52,9 @@ func (o *Owner) Submit(job Job, done func(Sent, error)) (*Ticket, error) {
 		err = ErrFull
 	}
 	if err != nil {
-		q.mu.Unlock()
 		return nil, err
 	}
-	t := q.enqueue(o, job, done)
-	q.pumpAndUnlock()
-	return t, nil
+	return q.enqueue(o, job, done), nil
 }
 
 // Reserve takes a place in the queue for a job that is not known yet, such as a click

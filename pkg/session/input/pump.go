@@ -5,6 +5,12 @@ import (
 	"time"
 )
 
+// Flush sends what is due.
+func (q *Queue) Flush() {
+	q.mu.Lock()
+	q.pumpAndUnlock()
+}
+
 // pumpAndUnlock sends all that is due and reports the jobs that have ended. One goroutine
 // pumps at a time, and drops the lock to write and to call back.
 func (q *Queue) pumpAndUnlock() {

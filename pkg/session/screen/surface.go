@@ -87,9 +87,12 @@ func (s *Screen) OnSurface(f func(SurfaceChange)) (stop func()) { return s.chang
 
 // Surfaces lists the surfaces that have been painted, primary ones first.
 func (s *Screen) Surfaces() []Info {
+	return s.listSurfaces(make([]Info, 0, 4)) // inlined, so that a short list may stay on the stack
+}
+
+func (s *Screen) listSurfaces(list []Info) []Info {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	list := make([]Info, 0, len(s.surfaces))
 	for _, f := range s.surfaces {
 		if f.painted {
 			list = append(list, f.info())

@@ -8,6 +8,8 @@ import (
 	"net"
 	"syscall"
 	"time"
+
+	"github.com/spicectl/spicectl/pkg/internal/brisk"
 )
 
 // dialTimeout covers the connection, the proxy's answer and the TLS handshake together.
@@ -62,7 +64,11 @@ func (t *Target) dial(ctx context.Context, network, address string) (net.Conn, e
 		// Idle channels carry nothing, so a firewall would forget them.
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 30 * time.Second, Interval: 10 * time.Second, Count: 3},
 	}
-	return d.DialContext(ctx, network, address)
+	conn, err := d.DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return brisk.New(conn.(brisk.Socket)), nil
 }
 
 // unreachable words a failed connection as its cause and the next step.
