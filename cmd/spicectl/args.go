@@ -21,7 +21,7 @@ func commandFirst(args []string) []string {
 		return []string{"--help"}
 	case args[0] == "help":
 		return commandFirst(append(slices.Clone(args[1:]), "--help"))
-	case !strings.HasPrefix(args[0], "-"):
+	case !strings.HasPrefix(args[0], "-") || !slices.ContainsFunc(args, couldBeCommand):
 		return args
 	}
 	flags := kong.Must(&struct {
@@ -45,9 +45,14 @@ func commandFirst(args []string) []string {
 	return args
 }
 
+// couldBeCommand is false for a flag, a path and an address.
+func couldBeCommand(word string) bool {
+	return word != "" && word[0] != '-' && !strings.ContainsAny(word, "./:=")
+}
+
 // mistyped refuses a first word that serve, as the default command, would take for a console file.
 func mistyped(word string, commands []*kong.Node) error {
-	if word == "" || word[0] == '-' || strings.ContainsAny(word, "./:=") ||
+	if !couldBeCommand(word) ||
 		slices.ContainsFunc(commands, func(c *kong.Node) bool { return c.Name == word || slices.Contains(c.Aliases, word) }) {
 		return nil
 	}

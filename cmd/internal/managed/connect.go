@@ -52,7 +52,7 @@ func (r *Request) Source() (target.Source, error) {
 	return target.Parse(r.Target, o)
 }
 
-var sessionID = regexp.MustCompile(`^[0-9a-f]{16}(-[0-9a-f]{16})?$`)
+const sessionID = `^[0-9a-f]{16}(-[0-9a-f]{16})?$`
 
 func nameOf(id target.Identity) string {
 	if id.Content == "" {
@@ -75,7 +75,7 @@ func (f Folder) resolve(r *Request) (name string, closed, err error) {
 	id, err := source.Identity(key)
 	missing := errors.Is(err, fs.ErrNotExist) && id.Place != ""
 	switch {
-	case missing && sessionID.MatchString(r.Target):
+	case missing && regexp.MustCompile(sessionID).MatchString(r.Target):
 		return r.Target, fmt.Errorf("there is no session %s", r.Target), nil
 	case missing && f.last(id.Place) != "":
 		return f.last(id.Place), err, nil

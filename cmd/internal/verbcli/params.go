@@ -111,13 +111,13 @@ func placeholder(n *schema.Node) string {
 // guard marks a negative number, which kong would take for a flag. No argument holds a NUL.
 const guard = "\x00"
 
-var negative = regexp.MustCompile(`^-[0-9]+$`)
+const negative = `^-[0-9]+$`
 
 // GuardNumbers lets a verb's command take a negative number, as in "scroll -3".
 func GuardNumbers(args []string) []string {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if negative.MatchString(arg) {
+		if regexp.MustCompile(negative).MatchString(arg) {
 			args[i] = guard + arg
 		}
 	}

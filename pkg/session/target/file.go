@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-var hostAndPort = regexp.MustCompile(`^[^/]+:\d+$`)
+const hostAndPort = `^[^/]+:\d+$`
 
 // file is a console file on disk or from standard input.
 type file struct {
@@ -40,7 +40,7 @@ func (f *file) text() (string, error) {
 	if last := f.lastText(); last != "" {
 		return last, nil
 	}
-	if hostAndPort.MatchString(f.in.path) {
+	if regexp.MustCompile(hostAndPort).MatchString(f.in.path) {
 		return "", fmt.Errorf("%v: %w; for a host and port, put spice:// in front", f, err)
 	}
 	return "", fmt.Errorf("%v: %w; check the path, or download it again if it was a one-time file", f, err)

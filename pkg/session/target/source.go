@@ -51,9 +51,9 @@ func absolute(path string) string {
 	return path
 }
 
-var (
-	schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
-	mistypedURI  = regexp.MustCompile(`(?i)^(spice(\+\w+)?|https?):|password=`)
+const (
+	schemePrefix = `^([A-Za-z][A-Za-z0-9+.-]*)://`
+	mistypedURI  = `(?i)^(spice(\+\w+)?|https?):|password=`
 )
 
 // Parse reads a target as users give it: a spice://, spice+tls:// or
@@ -76,16 +76,16 @@ func Parse(arg string, o Overrides) (Source, error) {
 		if err != nil {
 			return nil, fmt.Errorf("standard input: %w", err)
 		}
-		if line := strings.TrimRight(text, "\r\n"); schemePrefix.MatchString(line) && !strings.Contains(line, "\n") {
+		if line := strings.TrimRight(text, "\r\n"); regexp.MustCompile(schemePrefix).MatchString(line) && !strings.Contains(line, "\n") {
 			arg = line
 		}
 	}
 
-	match := schemePrefix.FindStringSubmatch(arg)
+	match := regexp.MustCompile(schemePrefix).FindStringSubmatch(arg)
 	switch {
 	case arg == "":
 		return nil, errors.New("the target is empty: give spice://HOST:PORT, a console file or its URL")
-	case match == nil && mistypedURI.MatchString(arg):
+	case match == nil && regexp.MustCompile(mistypedURI).MatchString(arg):
 		return nil, errors.New("the target looks like a mistyped URI: write spice://HOST:PORT or https://HOST/PATH")
 	case match == nil:
 		return &file{in: in, o: p}, nil

@@ -37,9 +37,12 @@ var attributeNames = map[string][]string{
 	"0.9.2342.19200300.100.1.25": {"DC", "domainComponent"},
 }
 
+const (
+	subjectPart = `(?s)(?:\\.|[^,])+`
+	dottedOID   = `^\d+(\.\d+)+$`
+)
+
 var (
-	subjectPart     = regexp.MustCompile(`(?s)(?:\\.|[^,])+`)
-	dottedOID       = regexp.MustCompile(`^\d+(\.\d+)+$`)
 	escapeSubject   = strings.NewReplacer(`\`, `\\`, `,`, `\,`)
 	unescapeSubject = strings.NewReplacer(`\\`, `\`, `\,`, `,`)
 )
@@ -47,7 +50,7 @@ var (
 // parseSubject reads a host-subject. Only the empty string gives an empty name.
 func parseSubject(s string) (name, error) {
 	var n name
-	for _, part := range subjectPart.FindAllString(strings.TrimSpace(s), -1) {
+	for _, part := range regexp.MustCompile(subjectPart).FindAllString(strings.TrimSpace(s), -1) {
 		key, value, _ := strings.Cut(part, "=")
 		oid := oidOf(strings.TrimSpace(key))
 		if oid == "" || strings.TrimSpace(value) == "" {
@@ -67,7 +70,7 @@ func oidOf(key string) string {
 			return oid
 		}
 	}
-	return dottedOID.FindString(key)
+	return regexp.MustCompile(dottedOID).FindString(key)
 }
 
 // nameOf reads a DER name. pkix.Name would reorder its attributes.
