@@ -4,7 +4,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 	"time"
 )
@@ -13,6 +12,10 @@ const (
 	// gcPercent is low because the heap is mostly pixels, which cost the collector nothing
 	// to scan but would double the room that it leaves for garbage.
 	gcPercent = 20
+	// startPercent puts off collections, so that none delays the first picture.
+	startPercent = 500
+	// firstPicture is what it takes to receive, decode and keep a 1024×768 screen.
+	firstPicture = 8 << 20
 	// worthTrimming is the least allocation since the last trim that calls for another.
 	worthTrimming = 256 << 10
 )
@@ -28,27 +31,73 @@ var trimAfter = []time.Duration{time.Second, time.Second, 5 * time.Second}
 // keepSmall makes the process give memory back soon after a burst of work. The runtime would
 // hold on to the buffers of a first frame, which outweigh the surface, for minutes.
 var keepSmall = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+	tuned := os.Getenv("GOGC") == ""
+	if tuned {
+		debug.SetGCPercent(startPercent)
 		ballast = make([]byte, 8<<20)
 	}
-	collected := make(chan struct{}, 1)
-	signalCollections(collected)
 	go func() {
-		allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-		for trimmedAt := uint64(0); ; <-collected {
-			if metrics.Read(allocated); allocated[0].Value.Uint64()-trimmedAt < worthTrimming {
-				continue
-			}
-			for _, pause := range trimAfter {
-				time.Sleep(pause)
-				metrics.Read(allocated)
-				trimmedAt = allocated[0].Value.Uint64()
-				debug.FreeOSMemory()
+		warmUp()
+		collected := make(chan struct{}, 1)
+		signalCollections(collected)
+		select {
+		case <-collected:
+		case <-time.After(trimAfter[0]):
+		}
+		if tuned {
+			debug.SetGCPercent(gcPercent)
+		}
+		release()
+		for trimmedAt := trim(trimAfter[1:]); ; <-collected {
+			if allocated, _, _ := heap(); allocated-trimmedAt >= worthTrimming {
+				trimmedAt = trim(trimAfter)
 			}
 		}
 	}()
 })
+
+// warmUp leaves the heap with pages that the kernel has already supplied. Faulting them in would be
+// half of the work on a first picture, and until that comes we only wait for the server's keys.
+func warmUp() {
+	pages := make([]byte, firstPicture)
+	for i := 0; i < len(pages); i += os.Getpagesize() {
+		pages[i] = 1
+	}
+	runtime.GC()
+}
+
+// heap returns the bytes ever allocated, and those now unused that are kept and given back.
+func heap() (allocated, kept, returned uint64) {
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return m.TotalAlloc, m.HeapIdle - m.HeapReleased, m.HeapReleased
+}
+
+// trim returns how much had been allocated by its end.
+func trim(pauses []time.Duration) (allocated uint64) {
+	for _, pause := range pauses {
+		time.Sleep(pause)
+		release()
+	}
+	allocated, _, _ = heap()
+	return allocated
+}
+
+// release gives unused memory back. Go 1.26 often misses megabytes of it: its background scavenger
+// starts where the last cycle's garbage ended, and then marks that whole chunk as done. Freeing
+// anything in the chunk clears the mark, so the unused memory is taken, untouched, and freed again.
+func release() {
+	debug.FreeOSMemory()
+	var taken [][]byte
+	_, kept, returned := heap()
+	for most := (kept + returned) / worthTrimming; kept >= worthTrimming && most > 0; most-- {
+		taken = append(taken, make([]byte, worthTrimming))
+		_, kept, _ = heap()
+	}
+	if runtime.KeepAlive(taken); len(taken) > 0 {
+		debug.FreeOSMemory()
+	}
+}
 
 // signalCollections learns of each collection from the death of an object, so nothing polls.
 func signalCollections(collected chan<- struct{}) {
