@@ -155,7 +155,7 @@ func (c *connection) start(id wire.ChannelID) error {
 	o := link.Options{Channel: id, Session: c.id}
 	if id.Type == wire.ChannelDisplay {
 		options, _ := c.options.display()
-		o.Caps = display.Caps(options)
+		o.Caps, o.Greeting = display.Caps(options), options.Greeting
 	}
 	began := time.Now()
 	ch, secure, err := c.link(o)

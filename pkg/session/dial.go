@@ -43,6 +43,7 @@ func (s *Session) dial(ctx context.Context, t *target.Target, secure bool, o lin
 	if err != nil {
 		return nil, err
 	}
+	o.Eager = !secure // proxies that read the ticket themselves use TLS, and might drop what follows it
 	return s.handshake(ctx, conn, t, o)
 }
 

@@ -2,10 +2,8 @@ package display
 
 import (
 	"bytes"
-	"errors"
 	"image"
 	"image/jpeg"
-	"io"
 	"reflect"
 	"slices"
 	"testing"
@@ -42,8 +40,8 @@ func TestGreeting(t *testing.T) {
 		{Options{Compression: wire.CompressionQUIC}, false, []wire.Message{prefer(wire.CompressionQUIC), init(cachePixels, 1)}},
 	} {
 		ch := &script{old: c.old}
-		if err := newSet(c.options).Run(0, ch); !errors.Is(err, io.EOF) || !reflect.DeepEqual(ch.sent, c.want) {
-			t.Errorf("%+v sent %v (%v), want %v", c.options, ch.sent, err, c.want)
+		if got := c.options.Greeting(ch.PeerHas); !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%+v sends %v, want %v", c.options, got, c.want)
 		}
 	}
 }

@@ -53,8 +53,8 @@ type channel struct {
 	painter canvas.Painter
 }
 
-// Run serves display channel id until it ends. After a message that cannot be drawn, the picture
-// is no longer the server's, so Run fails that display on the screen and returns.
+// Run serves display channel id, which has sent its [Options.Greeting], until it ends. After a message
+// that cannot be drawn, the picture is no longer the server's, so Run fails that display and returns.
 func (s *Set) Run(id uint8, ch wire.Channel) error {
 	c := &channel{
 		Set: s, id: id, link: ch, decoder: codec.NewDecoder(s.budget, &s.window), tally: s.newTally(id),
@@ -62,9 +62,6 @@ func (s *Set) Run(id uint8, ch wire.Channel) error {
 	}
 	s.shared.advance(id, 0)
 	defer c.close()
-	if err := s.options.greet(ch); err != nil {
-		return err
-	}
 	for {
 		m, err := ch.Read()
 		if err != nil {

@@ -26,7 +26,6 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type script struct {
 	messages []wire.Message
 	serial   uint64
-	sent     []wire.Message
 	old      bool   // the server has no capabilities
 	atEnd    func() // runs while the channel is still up
 }
@@ -44,10 +43,7 @@ func (s *script) Read() (wire.Message, error) {
 	return m, nil
 }
 
-func (s *script) Send(kind uint16, body []byte) error {
-	s.sent = append(s.sent, wire.Message{Type: kind, Body: body})
-	return nil
-}
+func (s *script) Send(uint16, []byte) error { return nil }
 
 func (s *script) PeerHas(uint) bool { return !s.old }
 

@@ -57,17 +57,16 @@ const (
 	windowPixels     = 4 << 20
 )
 
-// greet sends the preferences, which must come first to govern the first picture, and DISPLAY_INIT.
-func (o Options) greet(ch wire.Channel) error {
+// Greeting returns what a display channel must send first: the preferences, so that they govern
+// the first picture, and DISPLAY_INIT.
+func (o Options) Greeting(peerHas func(capability uint) bool) (messages []wire.Message) {
 	window := int32(1) // no image fits, so the server uses LZ in place of GLZ
 	for _, c := range o.preferences() {
 		if c == wire.CompressionGLZ || c == wire.CompressionAutoGLZ {
 			window = windowPixels
 		}
-		if ch.PeerHas(wire.DisplayCapPrefCompression) {
-			if err := ch.Send(wire.DisplayPreferredCompression, []byte{byte(c)}); err != nil {
-				return err
-			}
+		if peerHas(wire.DisplayCapPrefCompression) {
+			messages = append(messages, wire.Message{Type: wire.DisplayPreferredCompression, Body: []byte{byte(c)}})
 		}
 	}
 	cache := uint64(cachePixels)
@@ -75,5 +74,5 @@ func (o Options) greet(ch wire.Channel) error {
 		cache = lossyCachePixels
 	}
 	const shared = 1 // every channel names the same cache and the same window
-	return ch.Send(wire.DisplayInit, wire.Body{}.U8(shared).U64(cache).U8(shared).I32(window))
+	return append(messages, wire.Message{Type: wire.DisplayInit, Body: wire.Body{}.U8(shared).U64(cache).U8(shared).I32(window)})
 }

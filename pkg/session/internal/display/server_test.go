@@ -63,7 +63,7 @@ func attach(t testing.TB, addr string, o Options) *client {
 	dial := func(id wire.ChannelID) *link.Channel {
 		options := link.Options{Channel: id, Session: session}
 		if id.Type == wire.ChannelDisplay {
-			options.Caps = Caps(o)
+			options.Caps, options.Greeting, options.Eager = Caps(o), o.Greeting, true
 		}
 		ch := lab.Must(link.Open(ctx, lab.Must(net.Dial("tcp", addr))(t), options))(t)
 		context.AfterFunc(ctx, func() { ch.Close() })

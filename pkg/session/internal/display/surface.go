@@ -58,6 +58,7 @@ func (c *channel) create(id, width, height uint32, format canvas.Format, primary
 	c.surfaces[id] = s
 	if primary {
 		c.primary = s
+		faultIn(img.Pix)
 	}
 	c.screen.Create(s.id, img, primary)
 	return nil
@@ -81,5 +82,14 @@ func (c *channel) reset() {
 	clear(c.palettes)
 	if s := c.primary; s != nil {
 		c.paint(s, &canvas.Op{Box: s.Bounds(), Rop: canvas.RopBlack})
+	}
+}
+
+// faultIn has the kernel supply a black picture's pages while the server is still compressing the
+// first draw. That draw reads each page before it writes, which would cost two faults.
+func faultIn(pixels []uint32) {
+	const page = 4096 / 4
+	for i := 0; i < len(pixels); i += page {
+		pixels[i] = 0
 	}
 }

@@ -108,12 +108,7 @@ func (f *Framer) Send(kind uint16, body []byte) error {
 		f.due = time.Now().Add(2 * stall)
 		_ = f.conn.SetWriteDeadline(f.due) // fails only on a closed socket, which Write reports
 	}
-	f.sent++
-	if f.mini {
-		f.out = f.out[:0].U16(kind).U32(uint32(len(body)))
-	} else {
-		f.out = f.out[:0].U64(f.sent).U16(kind).U32(uint32(len(body))).U32(0)
-	}
+	f.out = f.header(f.out[:0], kind, len(body))
 	if len(body) > idleSize {
 		_, err := (&net.Buffers{f.out, body}).WriteTo(f.conn)
 		return err
@@ -121,6 +116,14 @@ func (f *Framer) Send(kind uint16, body []byte) error {
 	f.out = f.out.Bytes(body)
 	_, err := f.conn.Write(f.out)
 	return err
+}
+
+// header appends the header of the next message.
+func (f *Framer) header(to wire.Body, kind uint16, size int) wire.Body {
+	if f.sent++; f.mini {
+		return to.U16(kind).U32(uint32(size))
+	}
+	return to.U64(f.sent).U16(kind).U32(uint32(size)).U32(0)
 }
 
 // Close closes the socket, which ends any Read or Send.

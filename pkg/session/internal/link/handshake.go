@@ -28,12 +28,17 @@ type Options struct {
 	Stall    time.Duration // how long a message may pause once it has begun, either way; 0 is for ever
 	Heard    func()        // if set, called by Read for every message, pings included
 	Logger   *slog.Logger  // if set, takes the server's notices
+
+	// Greeting, if set, gives the channel's first messages. Eager sends them with the ticket: a
+	// server that does not find DISPLAY_INIT on accepting one sleeps for 10 ms before it looks again.
+	Greeting func(peerHas func(capability uint) bool) []wire.Message
+	Eager    bool
 }
 
 // Open links a channel over conn, and closes conn if it cannot. ctx bounds the handshake only.
 func Open(ctx context.Context, conn net.Conn, o Options) (*Channel, error) {
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
-	reply, err := handshake(conn, o)
+	ch, err := handshake(conn, o)
 	if !stop() {
 		err = context.Cause(ctx)
 	}
@@ -41,9 +46,34 @@ func Open(ctx context.Context, conn net.Conn, o Options) (*Channel, error) {
 		conn.Close()
 		return nil, socketError(err)
 	}
+	return ch, nil
+}
+
+func handshake(conn net.Conn, o Options) (*Channel, error) {
+	reply, err := request(conn, o)
+	if err != nil {
+		return nil, err
+	}
+	ticket, err := seal(reply, o.Password)
+	if err != nil {
+		return nil, err
+	}
 	framer := NewFramer(conn, reply.Common.Has(wire.CapMiniHeader), messageLimit(o.Channel.Type))
 	framer.in.stall = o.Stall
-	return &Channel{framer: framer, id: o.Channel, caps: serverCaps(o.Channel, reply.Caps), heard: o.Heard, log: o.Logger}, nil
+	ch := &Channel{framer: framer, id: o.Channel, caps: serverCaps(o.Channel, reply.Caps), heard: o.Heard, log: o.Logger}
+	var greeting wire.Body
+	if o.Greeting != nil {
+		for _, m := range o.Greeting(ch.PeerHas) {
+			greeting = framer.header(greeting, m.Type, len(m.Body)).Bytes(m.Body)
+		}
+	}
+	if o.Eager {
+		return ch, authenticate(conn, ticket.Bytes(greeting))
+	}
+	if err = authenticate(conn, ticket); err == nil && greeting != nil {
+		_, err = conn.Write(greeting)
+	}
+	return ch, err
 }
 
 // serverCaps sees through a proxy that answers every link with a main channel's capabilities,
@@ -69,17 +99,17 @@ func messageLimit(t wire.ChannelType) int {
 	return small
 }
 
-func handshake(conn net.Conn, o Options) (reply wire.LinkReply, err error) {
+func request(conn net.Conn, o Options) (reply wire.LinkReply, err error) {
 	if len(o.Password) > maxPassword {
 		return reply, ErrLongPassword
 	}
-	request := wire.LinkRequest{
+	link := wire.LinkRequest{
 		Session: o.Session,
 		Channel: o.Channel,
 		Common:  wire.NewCapSet(wire.CapAuthSelection, wire.CapAuthSpice, wire.CapMiniHeader),
 		Caps:    wire.NewCapSet(o.Caps...),
 	}
-	if _, err := conn.Write(request.Packet()); err != nil {
+	if _, err := conn.Write(link.Packet()); err != nil {
 		return reply, err
 	}
 	packet, err := ReadPacket(conn)
@@ -92,30 +122,32 @@ func handshake(conn net.Conn, o Options) (reply wire.LinkReply, err error) {
 	if reply, err = wire.ParseLinkReply(packet); err != nil {
 		return reply, fmt.Errorf("link reply: %w", err)
 	}
-	if err := refusal(reply.Result); err != nil {
-		return reply, err
-	}
-	return reply, authenticate(conn, reply, o.Password)
+	return reply, refusal(reply.Result)
 }
 
-func authenticate(conn net.Conn, reply wire.LinkReply, password string) error {
+// seal returns the answer to a link reply, which holds the ticket.
+func seal(reply wire.LinkReply, password string) (wire.Body, error) {
 	var answer wire.Body
 	if reply.Common.Has(wire.CapAuthSelection) {
 		if !reply.Common.Has(wire.CapAuthSpice) {
-			return wire.Unsupported("the server takes only SASL logins; configure it with a SPICE password")
+			return nil, wire.Unsupported("the server takes only SASL logins; configure it with a SPICE password")
 		}
 		answer = answer.U32(uint32(wire.CapAuthSpice))
 	}
 	parsed, _ := x509.ParsePKIXPublicKey(reply.Key[:])
 	key, ok := parsed.(*rsa.PublicKey)
 	if !ok {
-		return fmt.Errorf("link reply: %w", wire.Malformed("no RSA key"))
+		return nil, fmt.Errorf("link reply: %w", wire.Malformed("no RSA key"))
 	}
 	ticket, err := rsa.EncryptOAEP(sha1.New(), rand.Reader, key, append([]byte(password), 0), nil)
 	if err != nil {
-		return fmt.Errorf("link reply: %w", wire.Malformed("an unusable RSA key: %v", err))
+		return nil, fmt.Errorf("link reply: %w", wire.Malformed("an unusable RSA key: %v", err))
 	}
-	if _, err := conn.Write(answer.Bytes(ticket)); err != nil {
+	return answer.Bytes(ticket), nil
+}
+
+func authenticate(conn net.Conn, answer []byte) error {
+	if _, err := conn.Write(answer); err != nil {
 		return err
 	}
 	var result [4]byte

@@ -7,6 +7,8 @@ import (
 	"crypto/rsa"
 	"crypto/sha1"
 	"crypto/x509"
+	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -168,4 +170,35 @@ func FuzzHandshake(f *testing.F) {
 		}
 		_, _ = wire.ParseLinkRequest(server)
 	})
+}
+
+func TestAnEagerGreetingGoesWithTheTicket(t *testing.T) {
+	for _, c := range []struct {
+		eager  bool
+		result wire.LinkResult
+		sent   bool
+	}{{true, wire.LinkPermissionDenied, true}, {false, wire.LinkPermissionDenied, false}, {false, wire.LinkOK, true}} {
+		conn := &script{in: reply().U32(uint32(c.result))}
+		_, err := Open(t.Context(), conn, Options{Eager: c.eager, Greeting: func(peerHas func(uint) bool) []wire.Message {
+			return []wire.Message{{Type: 7}, {Type: 8, Body: fmt.Append(nil, peerHas(33))}}
+		}})
+		want := wire.Body{}.U64(1).U16(7).U32(0).U32(0).U64(2).U16(8).U32(4).U32(0).Bytes([]byte("true"))
+		if (err == nil) != (c.result == wire.LinkOK) || bytes.HasSuffix(conn.out.Bytes(), want) != c.sent {
+			t.Errorf("%+v: %v, after sending %q", c, err, conn.out.Bytes())
+		}
+	}
+}
+
+// A server that refuses a ticket closes with the greeting unread, which resets the connection.
+func TestQEMUsRefusalOutlastsAnEagerGreeting(t *testing.T) {
+	vm := lab.Keys(t, lab.Options{Password: "right"})
+	for range 10 {
+		_, err := Open(t.Context(), lab.Must(net.Dial("tcp", vm.Addr()))(t), Options{
+			Channel: wire.ChannelID{Type: wire.ChannelDisplay}, Password: "wrong", Eager: true,
+			Greeting: func(func(uint) bool) []wire.Message { return []wire.Message{{Type: wire.DisplayInit}} },
+		})
+		if !errors.Is(err, ErrTicket) {
+			t.Fatal(err)
+		}
+	}
 }
