@@ -185,7 +185,7 @@ func pyRead(object *schema.Node, p pyField) string {
 func fromJSON(n *schema.Node, value string) string {
 	switch {
 	case n.IsBytes():
-		return "a2b_base64(" + value + ")"
+		return "decode(" + value + ")"
 	case n.Items != nil && fromJSON(n.Items, "v") != "v":
 		return fmt.Sprintf("[%s for v in %s]", fromJSON(n.Items, "v"), value)
 	case n.Values != nil && fromJSON(n.Values, "v") != "v":

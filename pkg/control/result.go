@@ -3,6 +3,7 @@ package control
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 
@@ -10,32 +11,13 @@ import (
 	"github.com/segmentio/asm/base64"
 )
 
-// DecodeResult fills result from a verb's JSON, for a [Transport].
-func DecodeResult(text []byte, result any) error {
-	text, data := liftPayload(text)
-	return decodeResult(text, data, result)
-}
-
-const payloadField = "data_base64"
-
-var payloadOpening = []byte(`"` + payloadField + `":"`)
-
-// liftPayload takes a large picture out of JSON, and leaves an empty string. A JSON decoder
-// would take several times as long over it as base64 does. Whatever is unusual stays in.
-func liftPayload(text []byte) (rest, data []byte) {
-	const worthIt = 16 << 10
-	start := bytes.Index(text[:min(len(text), worthIt)], payloadOpening)
-	if start < 0 || len(text) < worthIt {
-		return text, nil
+// ReadResult fills result from a verb's JSON, for a [Transport]. It also returns r's error.
+func ReadResult(r io.Reader, result any) error {
+	var l lifter
+	if _, err := io.Copy(&l, r); err != nil || result == nil {
+		return err
 	}
-	start += len(payloadOpening)
-	end := start + max(0, bytes.IndexByte(text[start:], '"'))
-	data = make([]byte, base64.StdEncoding.DecodedLen(end-start))
-	n, err := base64.StdEncoding.Decode(data, text[start:end])
-	if err != nil || n == 0 {
-		return text, nil
-	}
-	return slices.Concat(text[:start], text[end:]), data[:n]
+	return decodeResult(l.text.Bytes(), l.payload(), result)
 }
 
 // decodeResult fills result from JSON and the bytes that were lifted from it, if any.
@@ -48,7 +30,7 @@ func decodeResult(text, data []byte, result any) error {
 	if err := json.Unmarshal(text, result); err != nil {
 		return fmt.Errorf("the server sent a bad result: %w", err)
 	}
-	if data != nil && field != nil {
+	if data != nil && field != nil && *field != nil && len(*field) == 0 { // or they were a nested object's
 		*field = data
 	}
 	return nil

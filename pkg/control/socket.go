@@ -147,14 +147,14 @@ func (s *socket) write() {
 func (s *socket) read() error {
 	r := lines.NewReader(s.conn, MaxReply)
 	for {
-		text, err := r.Next()
+		var l lifter
+		err := r.NextTo(&l)
 		if errors.Is(err, io.EOF) {
 			return fmt.Errorf("%w by the server", ErrClosed)
 		} else if err != nil {
 			return fmt.Errorf("%w: %w", ErrClosed, err)
 		}
-		var line serverLine
-		text, line.payload = liftPayload(text)
+		text, line := l.text.Bytes(), serverLine{payload: l.payload()}
 		if err := json.Unmarshal(text, &line); err != nil {
 			if bytes.HasPrefix(text, []byte("HTTP/")) {
 				return fmt.Errorf("%w: this is an HTTP socket, not a control socket", ErrClosed)

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"math/big"
@@ -47,7 +48,7 @@ func TestTypesRoundTrip(t *testing.T) {
 				}
 				for _, text := range texts {
 					got := reflect.New(reflect.TypeOf(zero))
-					err := errors.Join(judge.JSON(ref, text), control.DecodeResult(text, got.Interface()))
+					err := errors.Join(judge.JSON(ref, text), control.ReadResult(bytes.NewReader(text), got.Interface()))
 					if err != nil || !reflect.DeepEqual(sent.Interface(), got.Interface()) {
 						t.Fatalf("seed %d: %v\n%s\nsent %+v\n got %+v", seed, err, text, sent, got)
 					}

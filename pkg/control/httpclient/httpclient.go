@@ -101,16 +101,26 @@ func (t *transport) exchange(ctx context.Context, method, route string, body []b
 		return err
 	}
 	defer reply.Close()
-	text, err := io.ReadAll(io.LimitReader(reply, control.MaxReply+1))
-	switch {
-	case err != nil:
-		return t.lost(ctx, err)
-	case len(text) > control.MaxReply:
-		return fmt.Errorf("the reply is longer than %d bytes", control.MaxReply)
-	case result == nil:
-		return nil
+	return control.ReadResult(&replyReader{t: t, ctx: ctx, body: reply}, result)
+}
+
+// replyReader bounds a reply, and names the cause if it breaks off.
+type replyReader struct {
+	t    *transport
+	ctx  context.Context
+	body io.Reader
+	size int
+}
+
+func (r *replyReader) Read(p []byte) (int, error) {
+	n, err := r.body.Read(p)
+	if r.size += n; r.size > control.MaxReply {
+		return 0, fmt.Errorf("the reply is longer than %d bytes", control.MaxReply)
 	}
-	return control.DecodeResult(text, result)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = r.t.lost(r.ctx, err)
+	}
+	return n, err
 }
 
 // request returns the body of a successful reply.

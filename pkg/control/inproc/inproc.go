@@ -4,6 +4,7 @@
 package inproc
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -75,7 +76,7 @@ func (t *transport) Call(ctx context.Context, method string, params, result any)
 		if err != nil {
 			return err
 		}
-		return control.DecodeResult(text, result)
+		return control.ReadResult(bytes.NewReader(text), result)
 	})
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err() // as on the other transports

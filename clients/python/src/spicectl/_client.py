@@ -13,6 +13,7 @@ from . import _wire
 from ._base import DisconnectedError, E, Error, Event, Params, StrPath, T, nothing
 from ._events import Kind, names
 from ._generated import PROTOCOL_VERSION, HelloResult, Verbs
+from ._line import as_sent
 from ._wire import Call, Wire
 
 # Both sockets always have a timeout, because Python would otherwise make their one
@@ -68,7 +69,7 @@ class Client(Verbs):
 
     def call(self, verb: str, /, **params: object) -> dict[str, Any]:
         """Call a verb by name, such as a later server's, and give its result as it was sent."""
-        return self._call_and_wait(verb, params, dict)
+        return self._call_and_wait(verb, params, as_sent)
 
     @overload
     def next_event(self, kind: type[E], /, *, timeout: float | None = 30) -> E: ...

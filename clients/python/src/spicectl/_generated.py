@@ -2,12 +2,12 @@
 """The protocol's types, errors and verbs."""
 
 import builtins
-from binascii import a2b_base64
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from ._base import AsyncCaller, Binary, Caller, Error, Event, Picture, encode, listed, nothing
+from ._line import decode
 
 __all__ = [
     "PROTOCOL_VERSION",
@@ -273,7 +273,7 @@ def _read_screenshot_result(d: Any) -> ScreenshotResult:
         d["width"],
         d["height"],
         d["format"],
-        a2b_base64(d["data_base64"]),
+        decode(d["data_base64"]),
     )
 
 
@@ -651,7 +651,7 @@ def _read_capture_result(d: Any) -> CaptureResult:
         d["format"],
         d["frame"],
         d["scale"],
-        a2b_base64(d["data_base64"]),
+        decode(d["data_base64"]),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ._base import DisconnectedError, Error, Event, Params, ProtocolError, T
 from ._events import Inbox, UnknownEvent
 from ._generated import ERRORS, EVENTS, BusyError, HelloResult, TimeoutError
+from ._line import LongLine, load
 
 MAX_LINE = 16384 * 16384 * 4 * 4 // 3 + 4096
 """The longest line that is read: the base64 of the largest screen's pixels."""
@@ -16,7 +17,6 @@ RETRY_SECONDS = 0.01
 
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 _dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
-_load = json.JSONDecoder().decode
 
 
 class Call:
@@ -73,7 +73,7 @@ class Wire:
     def __init__(self) -> None:
         self.inbox = Inbox()
         self.closed: Error | None = None
-        self.partial = bytearray()
+        self.partial: LongLine | None = None
         self._calls: dict[object, Call] = {}
         self._last_id = 0
         # Events that this client follows for itself, to learn how its calls end.
@@ -114,7 +114,7 @@ class Wire:
     def close(self, why: Error) -> None:
         if self.closed is None:
             self.closed = why
-            self.partial = bytearray()
+            self.partial = None
             self._fail_all(why)
 
     def feed(self, data: bytes) -> None:
@@ -123,20 +123,22 @@ class Wire:
             self.close(DisconnectedError("the server closed the connection: its session has ended"))
         start = 0
         while self.closed is None and (end := data.find(b"\n", start)) >= 0:
-            line: bytes | bytearray = data[start:end]
-            start = end + 1
-            if self.partial:
-                self.partial += line
-                line, self.partial = self.partial, bytearray()
+            line, start = data[start:end], end + 1
             try:
-                if line and not line.isspace():
-                    self._receive(_load(line.decode()))
+                if whole := self.partial:
+                    self.partial = None
+                    whole.add(line)
+                    if not whole.blank():
+                        self._receive(whole.message())
+                elif line and not line.isspace():
+                    self._receive(load(line.decode()))
             except _MALFORMED as e:
                 # The line is left out, since it may hold clipboard text.
                 self.close(ProtocolError(f"the server sent a malformed line ({type(e).__name__})"))
         if start < len(data) and self.closed is None:
-            self.partial += data[start:]
-            if len(self.partial) > MAX_LINE:
+            self.partial = self.partial or LongLine()
+            self.partial.add(data[start:])
+            if self.partial.size > MAX_LINE:
                 self.close(ProtocolError(f"the server sent a line of over {MAX_LINE} bytes"))
 
     def _receive(self, message: dict[str, Any]) -> None:

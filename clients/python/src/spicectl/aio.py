@@ -17,6 +17,7 @@ from ._client import dial
 from ._daemon import Daemon
 from ._events import Kind, names
 from ._generated import PROTOCOL_VERSION, AsyncVerbs, HelloResult, NotConnectedError
+from ._line import as_sent
 from ._wire import Call, Wire
 
 __all__ = ["Client", "connect", "launch"]
@@ -95,7 +96,7 @@ class Client(AsyncVerbs):
 
     async def call(self, verb: str, /, **params: object) -> dict[str, Any]:
         """Call a verb by name, such as a later server's, and give its result as it was sent."""
-        return await self._call_and_wait(verb, params, dict)
+        return await self._call_and_wait(verb, params, as_sent)
 
     @overload
     async def next_event(self, kind: type[E], /, *, timeout: float | None = 30) -> E: ...
