@@ -61,7 +61,8 @@ func Serve(ctx context.Context, t mcp.Transport, o Options) error {
 		has = client.Supports
 	}
 	m := mcp.NewServer(&mcp.Implementation{Name: "spicectl", Version: o.Version}, &mcp.ServerOptions{Instructions: instructions})
-	order := newInOrder(t)
+	late := &lateContent{Transport: t}
+	order := newInOrder(late)
 	for _, t := range tools(protocol, has) {
 		order.acts[t.name] = t.verb.Effect == schema.Input
 		m.AddTool(t.definition(), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -69,7 +70,8 @@ func Serve(ctx context.Context, t mcp.Transport, o Options) error {
 			if err := order.await(ctx, req.ID); err != nil {
 				return nil, err
 			}
-			return s.answer(ctx, t, req.Params.Arguments), nil
+			parts, failed := s.answer(ctx, t, req.Params.Arguments)
+			return late.result(req.ID, parts, failed), nil
 		})
 	}
 	return m.Run(ctx, order)
@@ -95,27 +97,27 @@ func (s *server) hangUp(lost *control.Client) {
 }
 
 // answer reports a failure inside the result, where the model can read it.
-func (s *server) answer(ctx context.Context, t tool, arguments []byte) *mcp.CallToolResult {
-	content, err := s.attempt(ctx, t, arguments)
+func (s *server) answer(ctx context.Context, t tool, arguments []byte) (_ []content, failed bool) {
+	parts, err := s.attempt(ctx, t, arguments)
 	if errors.Is(err, control.ErrSocketAbsent) { // an idle daemon has exited, and nothing was sent
-		content, err = s.attempt(ctx, t, arguments)
+		parts, err = s.attempt(ctx, t, arguments)
 	}
 	if err != nil {
-		content = append(content, &mcp.TextContent{Text: s.explain(err)})
+		parts = append(parts, text("%s", s.explain(err)))
 	}
-	return &mcp.CallToolResult{Content: content, IsError: err != nil}
+	return parts, err != nil
 }
 
-func (s *server) attempt(ctx context.Context, t tool, arguments []byte) ([]mcp.Content, error) {
+func (s *server) attempt(ctx context.Context, t tool, arguments []byte) ([]content, error) {
 	client, err := s.connect(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
 	}
-	content, err := s.run(ctx, client, t, arguments)
+	parts, err := s.run(ctx, client, t, arguments)
 	if errors.Is(err, control.ErrClosed) {
 		s.hangUp(client)
 	}
-	return content, err
+	return parts, err
 }
 
 var errUnreachable = errors.New("the console cannot be reached")

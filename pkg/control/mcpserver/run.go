@@ -8,7 +8,6 @@ import (
 	"math"
 
 	"github.com/go-json-experiment/json"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/spicectl/spicectl/pkg/control"
 )
@@ -16,11 +15,11 @@ import (
 // settleLimitMs is how long an action waits for a screen that keeps changing.
 const settleLimitMs = 8000
 
-func text(format string, args ...any) mcp.Content {
-	return &mcp.TextContent{Text: fmt.Sprintf(format, args...)}
+func text(format string, args ...any) content {
+	return content{Type: "text", Text: fmt.Sprintf(format, args...)}
 }
 
-func (s *server) run(ctx context.Context, client *control.Client, t tool, arguments []byte) ([]mcp.Content, error) {
+func (s *server) run(ctx context.Context, client *control.Client, t tool, arguments []byte) ([]content, error) {
 	var params map[string]any
 	if len(arguments) > 0 && json.Unmarshal(arguments, &params) != nil {
 		return nil, control.Errorf(control.ErrBadParams, "the arguments must be a JSON object")
@@ -62,22 +61,22 @@ func (s *server) run(ctx context.Context, client *control.Client, t tool, argume
 		}
 	}
 	reply, err := json.Marshal(result, json.Deterministic(true))
-	content := []mcp.Content{text("%s%s", reply, note)}
+	parts := []content{text("%s%s", reply, note)}
 	if err != nil || params[screenshot] != true {
-		return content, err
+		return parts, err
 	}
 	if shown != nil && params["channel_id"] == nil {
 		display = shown.display // keys have no display of their own
 	}
 	settled, err := s.settle(ctx, client, display)
 	if err != nil { // not an error of the call, or the model would repeat the action
-		return append(content, text("The action was done, but there is no screenshot. %s", s.explain(err))), nil
+		return append(parts, text("The action was done, but there is no screenshot. %s", s.explain(err))), nil
 	}
-	return append(content, settled...), nil
+	return append(parts, settled...), nil
 }
 
 // settle waits for the guest's reaction to an action, and shows the screen.
-func (s *server) settle(ctx context.Context, client *control.Client, display uint8) ([]mcp.Content, error) {
+func (s *server) settle(ctx context.Context, client *control.Client, display uint8) ([]content, error) {
 	var still struct {
 		Changed bool `json:"changed"`
 	}
@@ -92,11 +91,11 @@ func (s *server) settle(ctx context.Context, client *control.Client, display uin
 		verdict = "Nothing changed on the screen."
 	}
 	picture, err := s.show(ctx, client, display, map[string]any{"channel_id": display})
-	return append([]mcp.Content{text("%s", verdict)}, picture...), err
+	return append([]content{text("%s", verdict)}, picture...), err
 }
 
 // show takes a picture. A full one becomes what positions refer to.
-func (s *server) show(ctx context.Context, client *control.Client, display uint8, params map[string]any) ([]mcp.Content, error) {
+func (s *server) show(ctx context.Context, client *control.Client, display uint8, params map[string]any) ([]content, error) {
 	verb := "capture"
 	if !client.Supports(verb) {
 		verb = screenshot // which cannot scale
@@ -106,9 +105,9 @@ func (s *server) show(ctx context.Context, client *control.Client, display uint8
 	if err := client.Call(ctx, verb, params, &shot); err != nil {
 		return nil, err
 	}
-	picture := &mcp.ImageContent{Data: shot.Data, MIMEType: "image/png"}
+	picture := content{Type: "image", Data: shot.Data, MIMEType: "image/png"}
 	if params["region"] != nil {
-		return []mcp.Content{picture, text("A detail, %dx%d. Positions still refer to the last full screenshot.", shot.Width, shot.Height)}, nil
+		return []content{picture, text("A detail, %dx%d. Positions still refer to the last full screenshot.", shot.Width, shot.Height)}, nil
 	}
 	size, err := displaySize(ctx, client, display)
 	if err != nil {
@@ -120,5 +119,5 @@ func (s *server) show(ctx context.Context, client *control.Client, display uint8
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.shown = &view{display, image.Pt(shot.Width, shot.Height), size}
-	return []mcp.Content{picture, text("The screenshot is %dx%d.", shot.Width, shot.Height)}, nil
+	return []content{picture, text("The screenshot is %dx%d.", shot.Width, shot.Height)}, nil
 }
