@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -23,7 +24,10 @@ const (
 	afterConnecting = 9 * time.Second
 )
 
-var loadSize = image.Pt(1920, 1080)
+var (
+	loadSize     = image.Pt(1920, 1080)
+	surfaceBytes = 4 * loadSize.X * loadSize.Y
+)
 
 // load measures CPU and memory, on a still screen, a scrolling terminal and a video.
 func (b *bench) load() error {
@@ -74,7 +78,7 @@ func (b *bench) load() error {
 		for _, c := range b.servers {
 			err = errors.Join(err, c.with(x.Port, func(s *server) error { return b.underLoad(s, activities) }))
 		}
-		err = errors.Join(err, b.spicyStats(x.URL(), activities))
+		err = errors.Join(err, b.spicyStats(x.URL(), activities), b.floor("0", strconv.Itoa(surfaceBytes)).with(0, b.holding))
 	}
 	return err
 }
@@ -104,6 +108,13 @@ func (b *bench) underLoad(s *server, activities []activity) error {
 	}
 	b.addMemory(s.name, "scrolling with screenshots", peak())
 	return errors.Join(err, <-scrolled)
+}
+
+// holding measures the floor, which only holds a surface.
+func (b *bench) holding(s *server) error {
+	memory, err := s.Memory()
+	b.addMemory(s.name, "idle", memory)
+	return err
 }
 
 func (b *bench) spicyStats(url string, activities []activity) error {
@@ -139,7 +150,7 @@ func (b *bench) watch(name string, p *lab.Process, activities []activity) error 
 }
 
 func (b *bench) addMemory(name, state string, m lab.Memory) {
-	surface := float64(4*loadSize.X*loadSize.Y) / (1 << 20)
+	surface := float64(surfaceBytes) / (1 << 20)
 	b.table.add(row{name: fmt.Sprintf("Private memory less the surface, MiB: %s", state), goal: 2}, name, m.Private-surface)
 	b.table.add(row{name: fmt.Sprintf("Resident memory, MiB: %s", state), goal: 1}, name, m.Resident)
 }

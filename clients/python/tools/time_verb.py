@@ -1,4 +1,4 @@
-"""Times one verb against a daemon, and prints nanoseconds a call. Its params come on stdin.
+"""Times one verb, whose params come on stdin, and prints nanoseconds a call and any refusal.
 
 Usage: time_verb.py blocking|asyncio SOCKET VERB. BenchmarkFaces in cmd/internal/e2e runs it.
 """
@@ -19,11 +19,15 @@ LENGTH_NS = 150_000_000
 
 async def measure(vm: object, verb: str, params: dict[str, Any]) -> None:
     method, calls, start = getattr(vm, verb), 0, time.perf_counter_ns()
+    refusal = ""
     while (elapsed := time.perf_counter_ns() - start) < LENGTH_NS:
-        if inspect.isawaitable(result := method(**params)):
-            await result
+        try:
+            if inspect.isawaitable(result := method(**params)):
+                await result
+        except spicectl.Error as e:
+            refusal = str(e)
         calls += 1
-    print(elapsed // calls)
+    print(elapsed // calls, refusal)
 
 
 async def main(client: str, socket: str, verb: str) -> None:

@@ -35,6 +35,22 @@ type timedCall struct {
 	stdin      string
 }
 
+// The longest text would take 22 minutes to type, whatever the interface. So it ends in a character
+// for which it is refused, once it has crossed and been checked in full.
+const (
+	longestText = 1 << 16
+	untypable   = "€"
+)
+
+// check fails a call that did not end as it should.
+func (c timedCall) check(b *testing.B, err error) {
+	if !strings.HasSuffix(c.stdin, untypable) {
+		lab.Check(b, err)
+	} else if !strings.Contains(fmt.Sprint(err), untypable) {
+		b.Fatalf("got %v, want a refusal of the last character", err)
+	}
+}
+
 // timedGuest is a daemon on a 3840×2160 built-in guest that is full of text, and the calls to time.
 type timedGuest struct {
 	*served
@@ -50,14 +66,19 @@ func startTimedGuest(b *testing.B) timedGuest {
 	sh := newShell(b)
 	httpSocket := filepath.Join(sh.dir, "h")
 	d := serve(b, g.URL(), "--http-socket", httpSocket)
-	d.dial(b).Close()
+	client := d.dial(b)
+	defer client.Close()
 	lab.Check(b, errors.Join(g.WaitAgent(lab.Context(b)), g.WaitAbsolute(lab.Context(b)), g.Display(0).Sync(lab.Context(b))))
+	for range 2 { // the first two probes learn what changes by itself
+		lab.Must(client.ProbeLatency(b.Context(), control.ProbeLatencyParams{Key: "x"}))(b)
+	}
 	part := func(name string, r image.Rectangle) timedCall {
 		file := lab.PNG(b, g.Display(0).Picture().SubImage(r))
 		lab.Check(b, os.WriteFile(filepath.Join(sh.dir, name), file, 0o600))
 		return timedCall{"wait_image " + name, "wait_image", object{"png_base64": base64.StdEncoding.EncodeToString(file)}, name, ""}
 	}
 	large := strings.Repeat("clipboard text\n.", 1<<20)
+	longest := strings.Repeat("a", longestText-1) + untypable
 	calls := []timedCall{
 		{"status", "status", nil, "", ""},
 		{"stats", "stats", nil, "", ""},
@@ -69,6 +90,7 @@ func startTimedGuest(b *testing.B) timedGuest {
 		part("1000x1000", image.Rect(2000, 1000, 3000, 2000)),
 		{"wait_still", "wait_still", object{"quiet_ms": 0, "react_ms": 0}, "--quiet-ms 0 --react-ms 0", ""},
 		{"wait_change", "wait_change", object{"since": 0}, "--since 0", ""},
+		{"probe_latency", "probe_latency", object{"key": "x"}, "x", ""},
 		{"clipboard_set small", "clipboard_set", object{"text": "x"}, "x", ""},
 		{"clipboard_get small", "clipboard_get", nil, "", ""},
 		{"clipboard_set 16 MiB", "clipboard_set", object{"text": large}, "-", large},
@@ -82,6 +104,8 @@ func startTimedGuest(b *testing.B) timedGuest {
 		{"press", "press", object{"keys": "shift"}, "shift", ""},
 		{"type_text", "type_text", object{"text": "a"}, "a", ""},
 		{"paste", "paste", object{"text": "a"}, "a", ""},
+		{"type_text longest", "type_text", object{"text": longest}, "-", longest},
+		{"paste longest", "paste", object{"text": longest}, "-", longest},
 		{"send_key", "send_key", object{"scancode": 42, "state": "up"}, "42 up", ""},
 		{"resize", "resize", object{"width": 3840, "height": 2160}, "3840 2160", ""}, // last, as it clears the screen
 	}
@@ -100,7 +124,7 @@ func (g timedGuest) each(b *testing.B, measure func(*testing.B, timedCall), skip
 func looped(do func(context.Context, timedCall) error) func(*testing.B, timedCall) {
 	return func(b *testing.B, c timedCall) {
 		for b.Loop() {
-			lab.Check(b, do(b.Context(), c))
+			c.check(b, do(b.Context(), c))
 		}
 	}
 }
@@ -131,7 +155,11 @@ func BenchmarkFaces(b *testing.B) {
 		g.each(b, looped(func(_ context.Context, c timedCall) error {
 			cmd := exec.Command(binary, append([]string{c.verb, "--http-socket", g.httpSocket}, strings.Fields(c.args)...)...)
 			cmd.Dir, cmd.Stdin = g.dir, strings.NewReader(c.stdin)
-			return cmd.Run()
+			var complaint strings.Builder
+			if cmd.Stderr = &complaint; cmd.Run() != nil {
+				return errors.New(complaint.String())
+			}
+			return nil
 		}))
 	})
 	b.Run("mcp", func(b *testing.B) {
@@ -154,11 +182,28 @@ func BenchmarkFaces(b *testing.B) {
 				cmd := exec.Command("python3", "tools/time_verb.py", client, g.Socket, c.verb)
 				cmd.Dir, cmd.Env, cmd.Stderr = "../../../clients/python", append(os.Environ(), "PYTHONPATH=src"), os.Stderr
 				cmd.Stdin = bytes.NewReader(lab.Must(json.Marshal(c.params))(b))
-				ns := strings.TrimSpace(string(lab.Must(cmd.Output())(b)))
+				ns, refusal, _ := strings.Cut(strings.TrimSpace(string(lab.Must(cmd.Output())(b))), " ")
+				var err error
+				if refusal != "" {
+					err = errors.New(refusal)
+				}
+				c.check(b, err)
 				b.ReportMetric(lab.Must(strconv.ParseFloat(ns, 64))(b), "ns/op")
 			})
 		})
 	}
+}
+
+// BenchmarkLongestPaste types the longest text at the fastest pace, and checks that QEMU got all of it.
+func BenchmarkLongestPaste(b *testing.B) {
+	vm := lab.Keys(b, lab.Options{})
+	client := drive(b, vm.URL())
+	var want []byte
+	for b.Loop() {
+		lab.Check(b, client.Call(b.Context(), "paste", object{"text": strings.Repeat("as", longestText/2), "char_delay_ms": 0}, nil))
+		want = append(want, bytes.Repeat([]byte{0x1E, 0x9E, 0x1F, 0x9F}, longestText/2)...)
+	}
+	vm.ExpectKeys(b, want...)
 }
 
 // BenchmarkManagedCommand times a command from start to exit, against its target's running daemon.
