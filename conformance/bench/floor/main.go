@@ -13,11 +13,12 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 )
 
 func main() {
-	args := append(os.Args, "0", "0")
+	args := slices.Concat(os.Args, []string{"0", "0"})
 	if size, _ := strconv.Atoi(args[3]); size > 0 {
 		defer runtime.KeepAlive(bytes.Repeat([]byte{1}, size))
 		debug.FreeOSMemory()
