@@ -24,6 +24,7 @@ lint: $(BUILD)/golangci-lint $(BUILD)/venv/ready
 # One package at a time: an emulated guest that is starved of CPU overflows its keyboard.
 test-go: build $(BUILD)/ryll/ready
 	$(WITH_RYLL) go test -p 1 -race -count=1 -timeout 30m ./...
+	go test -count=1 ./pkg/internal/brisk # its raw system calls are left out under -race
 
 test-python: build $(BUILD)/venv/ready $(BUILD)/ryll/ready
 	cd clients/python && $(WITH_RYLL) $(VENV)/pytest -m "not packaging"

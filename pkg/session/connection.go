@@ -153,13 +153,16 @@ func (c *connection) startAll(ids []wire.ChannelID) {
 // start links a channel and sets its reader going.
 func (c *connection) start(id wire.ChannelID) error {
 	o := link.Options{Channel: id, Session: c.id}
+	unexpect := func() {}
 	if id.Type == wire.ChannelDisplay {
+		unexpect = c.displays.Expect(id.ID)
 		options, _ := c.options.display()
 		o.Caps, o.Greeting = display.Caps(options), options.Greeting
 	}
 	began := time.Now()
 	ch, secure, err := c.link(o)
 	if err != nil {
+		unexpect()
 		return err
 	}
 	if id.Type == wire.ChannelDisplay {

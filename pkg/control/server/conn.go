@@ -94,7 +94,7 @@ func (c *conn) answer(line []byte) (detached bool) {
 	case verb.Effect == schema.Reads && c.out.failed():
 		return false // nobody is left to see it, and the next client is waiting
 	default:
-		if verb.HasPayload() {
+		if verb.Effect == schema.Reads && verb.Name != "status" { // any other may have much to read
 			brisk.Rouse()
 		}
 		call.Run(c.alive, c, verb, req.params)

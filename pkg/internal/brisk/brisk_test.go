@@ -7,6 +7,9 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -76,4 +79,35 @@ func TestErrorsAreASocketsOwn(t *testing.T) {
 	check(net.ErrClosed)(a.Read(p))
 	check(io.EOF)(b.Read(p))
 	check(syscall.EPIPE)(b.Write(p))
+}
+
+func TestOtherSocketsAreServedDuringLongWork(t *testing.T) {
+	for name, input := range map[string]string{"after Rouse": "x", "after much input": strings.Repeat("x", 2000)} {
+		t.Run(name, func(t *testing.T) {
+			// The input comes from another process, so that it finds this one wholly asleep.
+			first, sender := pair(t)
+			file := lab.Must(sender.Conn.(*net.UnixConn).File())(t)
+			defer file.Close()
+			cmd := exec.Command("sh", "-c", `sleep 0.2; printf %s "$0"`, input)
+			cmd.Stdout = file
+			lab.Check(t, cmd.Start())
+			defer cmd.Wait() //nolint:errcheck // the read below would fail too
+
+			var served atomic.Bool
+			second, other := pair(t)
+			go func() {
+				_, err := second.Read(make([]byte, 1))
+				served.Store(err == nil)
+			}()
+			if lab.Must(first.Read(make([]byte, 4096)))(t) == 1 {
+				brisk.Rouse()
+			}
+			lab.Must(other.Write([]byte{0}))(t)
+			for start := time.Now(); !served.Load(); {
+				if time.Since(start) > lab.Patience/2 {
+					t.Fatal("the second socket was never read")
+				}
+			}
+		})
+	}
 }

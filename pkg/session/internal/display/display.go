@@ -5,9 +5,11 @@ package display
 
 import (
 	"fmt"
+	"image"
 	"sync/atomic"
 	"time"
 
+	"github.com/spicectl/spicectl/pkg/internal/brisk"
 	"github.com/spicectl/spicectl/pkg/session/internal/canvas"
 	"github.com/spicectl/spicectl/pkg/session/internal/codec"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
@@ -39,6 +41,7 @@ type channel struct {
 	id       uint8
 	link     wire.Channel
 	at       time.Time // when the message in hand arrived
+	work     int       // see spend
 	decoder  *codec.Decoder
 	tally    *tally
 	surfaces map[uint32]*surface
@@ -60,7 +63,7 @@ func (s *Set) Run(id uint8, ch wire.Channel) error {
 		Set: s, id: id, link: ch, decoder: codec.NewDecoder(s.budget, &s.window), tally: s.newTally(id),
 		surfaces: map[uint32]*surface{}, palettes: map[uint64][]byte{}, streams: map[uint32]*stream{},
 	}
-	s.shared.advance(id, 0)
+	s.Expect(id)
 	defer c.close()
 	for {
 		m, err := ch.Read()
@@ -76,6 +79,18 @@ func (s *Set) Run(id uint8, ch wire.Channel) error {
 		}
 		c.release()
 		s.shared.advance(id, m.Serial)
+	}
+}
+
+// longWork is the pixels of a few milliseconds' drawing.
+const longWork = 4 << 20
+
+// spend counts work that is about to begin. A few dozen bytes can ask for much of it, and
+// requests must still be answered meanwhile.
+func (c *channel) spend(area image.Point) {
+	if c.work += area.X * area.Y; c.work >= longWork {
+		c.work = 0
+		brisk.Rouse()
 	}
 }
 

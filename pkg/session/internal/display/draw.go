@@ -20,6 +20,7 @@ func (c *channel) draw(kind uint16, r *wire.Reader) error {
 	if d.Box.Dx() < 0 || d.Box.Dy() < 0 {
 		return wire.Malformed("a box from %v to %v", d.Box.Min, d.Box.Max)
 	}
+	c.spend(d.Box.Intersect(dst.Bounds()).Size())
 	op := canvas.Op{Box: d.Box, Clip: d.Clip}
 	if err := c.inputs(&op, dst.Format); err != nil {
 		return err

@@ -51,6 +51,13 @@ func (s *Set) Close() {
 	s.shared.update(func() { s.shared.closed = true })
 }
 
+// Expect has the other displays wait for one that is about to be linked, on which the server may
+// cache an image before Run is called. If it will not be after all, call cancel.
+func (s *Set) Expect(id uint8) (cancel func()) {
+	s.shared.advance(id, 0)
+	return func() { s.shared.leave(id) }
+}
+
 func (s *shared) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -94,6 +94,7 @@ func (c *channel) showFrame(r *wire.Reader, sized bool) error {
 	if err != nil {
 		return err
 	}
+	c.spend(box.Intersect(dst.Bounds()).Size())
 	frame := &c.images[0]
 	*frame, err = c.decoder.MJPEG(data)
 	if c.tally.frame(id, err); err != nil {

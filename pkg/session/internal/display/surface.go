@@ -58,7 +58,8 @@ func (c *channel) create(id, width, height uint32, format canvas.Format, primary
 	c.surfaces[id] = s
 	if primary {
 		c.primary = s
-		faultIn(img.Pix)
+		c.spend(img.Bounds().Size())
+		faultIn(img.Pix[:min(len(img.Pix), maxFaulted)])
 	}
 	c.screen.Create(s.id, img, primary)
 	return nil
@@ -84,6 +85,9 @@ func (c *channel) reset() {
 		c.paint(s, &canvas.Op{Box: s.Bounds(), Rop: canvas.RopBlack})
 	}
 }
+
+// maxFaulted is the pixels of a 4K screen. A mere claim of a larger one costs no more.
+const maxFaulted = 3840 * 2160
 
 // faultIn has the kernel supply a black picture's pages while the server is still compressing the
 // first draw. That draw reads each page before it writes, which would cost two faults.
