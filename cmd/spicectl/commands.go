@@ -43,10 +43,11 @@ func commands() []command {
 // every command would take longer than most of them take to run.
 func layOut(args []string) (options []kong.Option, parse []string) {
 	all, name := commands(), args[0]
-	if !couldBeCommand(name) && !slices.Contains(args, "--help") && !slices.Contains(args, "-h") {
+	find := func(name string) int { return slices.IndexFunc(all, func(c command) bool { return c.name == name }) }
+	if !couldBeCommand(name) && !slices.ContainsFunc(args, func(arg string) bool { return find(arg) >= 0 || asksForHelp(arg) }) {
 		name = "serve"
 	}
-	if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 && name != "completion" {
+	if i := find(name); i >= 0 && name != "completion" {
 		return []kong.Option{all[i].option()}, args
 	}
 	if verb := verbCommands(strings.ReplaceAll(name, "-", "_")); verb != nil {
@@ -55,8 +56,13 @@ func layOut(args []string) (options []kong.Option, parse []string) {
 	for _, c := range all {
 		options = append(options, c.option())
 	}
-	if name == "--help" || name == "-h" || name == "completion" {
+	if asksForHelp(name) || name == "completion" {
 		options = append(options, verbCommands(dispatch.Hello().SupportedMethods...)...)
 	}
 	return options, args
+}
+
+func asksForHelp(arg string) bool {
+	flags, short := strings.CutPrefix(arg, "-")
+	return strings.HasPrefix(arg, "--help") || short && !strings.HasPrefix(flags, "-") && strings.Contains(flags, "h")
 }

@@ -91,7 +91,7 @@ func (c contestant) try() error {
 	return c.with(vm.Port, func(*server) error { return nil })
 }
 
-// floor is the least that a server can do. Its arguments say how much that is.
+// floor is a server that does next to nothing. Its arguments say how much that is.
 func (b *bench) floor(args ...string) contestant {
 	return contestant{floor, append([]string{b.Floor, "{socket}"}, args...)}
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 )
@@ -40,15 +41,16 @@ var keepSmall = sync.OnceFunc(func() {
 		warmUp()
 		collected := make(chan struct{}, 1)
 		signalCollections(collected)
+		pauses := slices.Clone(trimAfter)
 		select {
 		case <-collected:
-		case <-time.After(trimAfter[0]):
+		case <-time.After(pauses[0]):
+			pauses[0] = 0
 		}
 		if tuned {
 			debug.SetGCPercent(gcPercent)
 		}
-		release()
-		for trimmedAt := trim(trimAfter[1:]); ; <-collected {
+		for trimmedAt := trim(pauses); ; <-collected {
 			if allocated, _, _ := heap(); allocated-trimmedAt >= worthTrimming {
 				trimmedAt = trim(trimAfter)
 			}
@@ -85,9 +87,12 @@ func trim(pauses []time.Duration) (allocated uint64) {
 
 // release gives unused memory back. Go 1.26 often misses megabytes of it: its background scavenger
 // starts where the last cycle's garbage ended, and then marks that whole chunk as done. Freeing
-// anything in the chunk clears the mark, so the unused memory is taken, untouched, and freed again.
+// anything in the chunk clears the mark, so the unused memory is taken and freed again.
 func release() {
 	debug.FreeOSMemory()
+	if runtime.GOOS != "linux" { // taking what has been given back would fault it in, to zero it
+		return
+	}
 	var taken [][]byte
 	_, kept, returned := heap()
 	for most := (kept + returned) / worthTrimming; kept >= worthTrimming && most > 0; most-- {

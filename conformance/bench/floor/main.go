@@ -1,5 +1,5 @@
-// Command floor is the least that a Go server can do, for the benchmark to time beside the real
-// ones. It knows nothing of the project.
+// Command floor is a plain Go server that does next to nothing, for the benchmark to time beside the
+// real ones. It knows nothing of the project.
 //
 //	floor SOCKET          sends each line back
 //	floor SOCKET PORT     also passes on what comes from a loopback port
