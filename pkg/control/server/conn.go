@@ -94,7 +94,8 @@ func (c *conn) answer(line []byte) (detached bool) {
 	case verb.Effect == schema.Reads && c.out.failed():
 		return false // nobody is left to see it, and the next client is waiting
 	default:
-		if verb.Effect == schema.Reads && verb.Name != "status" { // any other may have much to read
+		// A status is quick, and a picture rouses only if it proves large. Any other reading may be long.
+		if verb.Effect == schema.Reads && verb.Name != "status" && !verb.HasPayload() {
 			brisk.Rouse()
 		}
 		call.Run(c.alive, c, verb, req.params)

@@ -4,7 +4,7 @@
 // An ordinary system call wakes that thread in an idle process, and it then polls every 20 µs. That
 // costs a small message more than all our own work on it. A call on a non-blocking socket returns
 // at once, so the runtime need not hear of it. The monitor is still what preempts long work and
-// polls the network meanwhile, so much input wakes it as usual, and so does [Rouse].
+// polls the network meanwhile, so much input or output wakes it as usual, and so does [Rouse].
 package brisk
 
 import (
@@ -21,6 +21,8 @@ const (
 	maxCall = 64 << 10
 	// The monitor is woken once this many bytes have been read with no pause.
 	maxRun = 1 << 10
+	// Other sockets are polled each time that this many bytes have been written.
+	longWrite = 1 << 20
 )
 
 // Conn is a socket, with its deadlines and errors. It takes one reader and one writer at a time.
@@ -29,6 +31,7 @@ type Conn struct {
 	raw         syscall.RawConn
 	read, write transfer
 	run         int       // bytes read since the socket was last waited for
+	written     int       // since the last Rouse
 	awakeUntil  time.Time // a read does not sleep before this
 }
 
@@ -100,6 +103,10 @@ func (c *Conn) Read(p []byte) (int, error) {
 // Offer writes as much of the first 64 KiB of p as the socket takes without waiting.
 func (c *Conn) Offer(p []byte) (int, error) {
 	n, err := c.write.do("write", c.raw.Write, p[:min(len(p), maxCall)])
+	if c.written += n; c.written >= longWrite {
+		c.written = 0
+		Rouse()
+	}
 	if wouldBlock(err) {
 		err = nil
 	}

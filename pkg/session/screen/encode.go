@@ -10,13 +10,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/spicectl/spicectl/pkg/internal/brisk"
 	"github.com/spicectl/spicectl/pkg/internal/jpegband"
 	"github.com/spicectl/spicectl/pkg/internal/pngband"
 	"github.com/spicectl/spicectl/pkg/session/pixel"
 )
 
 const (
-	maxEncoders = 8 // goroutines for one picture
+	maxEncoders  = 8       // goroutines for one picture
+	longEncoding = 1 << 20 // pixels, which take a few milliseconds
 
 	// The bands of a photograph are nearly a second copy of the surface, so they are kept only
 	// while screenshots keep coming.
@@ -98,10 +100,14 @@ func (f *surface) keep(e *encoding, snap *snapshot) {
 // encode fills in the missing bands, in parallel, and returns the file.
 func (e *encoding) encode(snap *snapshot) [][]byte {
 	var missing []int
+	pixels := 0
 	for i, b := range e.bands {
 		if b.size() == 0 {
-			missing = append(missing, i)
+			missing, pixels = append(missing, i), pixels+size(snap.bands[i].from)
 		}
+	}
+	if pixels >= longEncoding {
+		brisk.Rouse()
 	}
 	var next atomic.Int32
 	work := func() {
