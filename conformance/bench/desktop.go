@@ -164,8 +164,18 @@ func (d *desktop) change(whole bool) error {
 	if _, err := d.Run("xdotool", command...); err != nil {
 		return err
 	}
-	_, err := d.truth() // here, so that taking it does not disturb a measurement
-	return err
+	want, err := d.truth() // here, so that taking it does not disturb a measurement
+	if err != nil || !whole {
+		return err
+	}
+	// A large window can take so long to repaint that an idle client would pass for one that has it all.
+	return lab.Poll(func() error {
+		now, err := d.Picture()
+		if err != nil {
+			return err
+		}
+		return lab.Diff(now, want.picture)
+	})
 }
 
 func (d *desktop) truth() (*truth, error) {

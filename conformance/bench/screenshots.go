@@ -65,7 +65,7 @@ func (b *bench) shoot(s *server, guest stage, name string, beside func(row) erro
 					return err
 				}
 			}
-			took, size, err := b.timeShot(s, guest, step.format, step.changes)
+			took, size, err := b.timeShot(s, guest, step.row, step.format, step.changes)
 			if size > 0 {
 				b.table.add(step.row, s.name, ms(took))
 			}
@@ -84,7 +84,7 @@ func (b *bench) shoot(s *server, guest stage, name string, beside func(row) erro
 }
 
 // timeShot gives a size of 0 for a wrong picture.
-func (b *bench) timeShot(s *server, guest stage, format string, changed bool) (time.Duration, int, error) {
+func (b *bench) timeShot(s *server, guest stage, r row, format string, changed bool) (time.Duration, int, error) {
 	want, err := guest.truth()
 	if err == nil && changed {
 		err = s.drawn()
@@ -92,15 +92,20 @@ func (b *bench) timeShot(s *server, guest stage, format string, changed bool) (t
 	if err != nil {
 		return 0, 0, err
 	}
-	reply, took, err := s.call("screenshot", `{"format":"`+format+`"}`)
+	params := `{"format":"` + format + `"}`
+	reply, took, err := s.call("screenshot", params)
 	if err != nil {
 		return 0, 0, err
 	}
-	if v := want.judge(reply); v.right {
+	v := want.judge(reply)
+	if v.fault == nil {
 		return took, v.size, nil
 	}
 	b.table.addWrong(s.name)
-	return 0, 0, nil
+	time.Sleep(2 * time.Second)
+	reply, _, err = s.call("screenshot", params)
+	fmt.Fprintf(os.Stderr, "%s was wrong in %q: %v\ntwo seconds later: %v\n", s.name, r.name, v.fault, want.judge(reply).fault)
+	return 0, 0, err
 }
 
 // drawn waits until a change has reached the server: it has been idle, twice running.

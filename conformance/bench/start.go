@@ -25,7 +25,7 @@ func (b *bench) start() error {
 	}
 	// The two goals differ, so each peer has a row.
 	servers, viewer := row{name: "Start to first screenshot, ms", goal: 1}, row{name: "The same, against `spicy-screenshot`", goal: 2}
-	for round := range 1 + 5*b.Rounds {
+	for round := range 1 + 20*b.Rounds { // the time that a server takes over a key varies widely
 		record := func(r row, name string, took time.Duration) {
 			if round > 0 { // the first fills the page cache, and truth's verdicts
 				b.table.add(r, name, ms(took))
@@ -60,7 +60,7 @@ func firstPicture(s *server, want *truth) (time.Duration, error) {
 	for time.Since(s.Started) < 10*time.Second {
 		reply, _, err := s.call("screenshot", "{}")
 		took := time.Since(s.Started)
-		if err != nil && !errors.Is(err, errRefused) || err == nil && want.judge(reply).right {
+		if err != nil && !errors.Is(err, errRefused) || err == nil && want.judge(reply).fault == nil {
 			return took, err
 		}
 		time.Sleep(time.Millisecond)

@@ -22,7 +22,7 @@ type truth struct {
 }
 
 type verdict struct {
-	right bool
+	fault error
 	size  int // of the picture's bytes
 }
 
@@ -53,7 +53,10 @@ func (t *truth) judge(reply []byte) verdict {
 	if t.judged == nil {
 		t.judged = map[uint64]verdict{}
 	}
-	t.judged[hash] = verdict{err == nil && lab.Diff(got, t.picture, t.ignore) == nil, len(shot.Data)}
+	if err == nil {
+		err = lab.Diff(got, t.picture, t.ignore)
+	}
+	t.judged[hash] = verdict{err, len(shot.Data)}
 	return t.judged[hash]
 }
 
