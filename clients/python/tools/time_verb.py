@@ -14,7 +14,7 @@ from typing import Any
 import spicectl
 import spicectl.aio
 
-LENGTH_NS = 150_000_000
+LENGTH_NS = 1_000_000_000
 
 
 async def measure(vm: object, verb: str, params: dict[str, Any]) -> None:
