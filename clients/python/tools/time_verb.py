@@ -15,12 +15,13 @@ import spicectl
 import spicectl.aio
 
 LENGTH_NS = 1_000_000_000
+MOST_CALLS = 4000  # which the input queue holds
 
 
 async def measure(vm: object, verb: str, params: dict[str, Any]) -> None:
     method, calls, start = getattr(vm, verb), 0, time.perf_counter_ns()
     refusal = ""
-    while (elapsed := time.perf_counter_ns() - start) < LENGTH_NS:
+    while (elapsed := time.perf_counter_ns() - start) < LENGTH_NS and calls < MOST_CALLS:
         try:
             if inspect.isawaitable(result := method(**params)):
                 await result

@@ -123,8 +123,13 @@ func (g timedGuest) each(b *testing.B, measure func(*testing.B, timedCall), skip
 
 func looped(do func(context.Context, timedCall) error) func(*testing.B, timedCall) {
 	return func(b *testing.B, c timedCall) {
-		for b.Loop() {
+		for i := 1; b.Loop(); i++ {
 			c.check(b, do(b.Context(), c))
+			if c.verb == "send_key" && i%1000 == 0 { // or the input queue would fill
+				b.StopTimer()
+				lab.Check(b, do(b.Context(), timedCall{verb: "release_all"}))
+				b.StartTimer()
+			}
 		}
 	}
 }
