@@ -10,6 +10,7 @@ import (
 
 	"github.com/spicectl/spicectl/pkg/session/input"
 	"github.com/spicectl/spicectl/pkg/session/internal/agent"
+	"github.com/spicectl/spicectl/pkg/session/internal/display"
 	"github.com/spicectl/spicectl/pkg/session/internal/link"
 	"github.com/spicectl/spicectl/pkg/session/internal/wire"
 	"github.com/spicectl/spicectl/pkg/session/screen"
@@ -25,7 +26,7 @@ func unplugged(t *testing.T, main wire.Channel) *connection {
 	s := &Session{options: Options{Timeout: time.Hour}, log: slog.New(slog.DiscardHandler), screen: screen.New()}
 	s.input, s.agent = input.New(s.screen.Frame), agent.New(1, s.log)
 	// The target has no address and the connection has failed already, so nothing is dialled.
-	c := &connection{Session: s, target: &target.Target{}, main: main}
+	c := &connection{Session: s, target: &target.Target{}, main: main, displays: display.New(s.screen, display.Options{})}
 	c.ctx, c.fail = context.WithCancelCause(t.Context())
 	c.fail(errClosed)
 	return c

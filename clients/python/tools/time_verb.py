@@ -15,7 +15,7 @@ import spicectl
 import spicectl.aio
 
 LENGTH_NS = 1_000_000_000
-MOST_CALLS = 4000  # which the input queue holds
+MOST_CALLS = 2000  # which the input queue holds, with what earlier verbs have left in it
 
 
 async def measure(vm: object, verb: str, params: dict[str, Any]) -> None:

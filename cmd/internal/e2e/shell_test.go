@@ -195,7 +195,7 @@ func TestSlipsOnTheCommandLine(t *testing.T) {
 		{0, "--http-socket=http -v scroll --help", "Usage: spicectl scroll"},
 		{0, "capture -s $S --region '+1, 0x2, 010, 0XA' -o a.png", "width: 10\nheight: 10"},
 		{0, "help press", "Usage: spicectl press"},
-		{2, "--headless schema", `unknown flag --headless`},
+		{2, "--headless schema", `applies to the default command`},
 		{2, "pres a -s $S", `no command or console file "pres"; did you mean`},
 		{2, "frobnicate", "--help"},
 		{2, "status -s $S --lossy", "need --target"},
