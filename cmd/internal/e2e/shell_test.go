@@ -187,6 +187,7 @@ func TestSlipsOnTheCommandLine(t *testing.T) {
 	d := serve(t, guest.New(t, guest.Options{}).URL(), "--http-socket", filepath.Join(sh.dir, "http"))
 	d.dial(t).Close()
 	sh.env = append(sh.env, "S="+d.Socket)
+	sh.expect(0, "spicectl screenshot -s $S -o a.png") // which waits for the connection
 	for _, c := range []struct {
 		status     int
 		line, want string
