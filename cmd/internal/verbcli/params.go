@@ -111,13 +111,12 @@ func placeholder(n *schema.Node) string {
 // guard marks a negative number, which kong would take for a flag. No argument holds a NUL.
 const guard = "\x00"
 
-const negative = `^-[0-9]+$`
-
 // GuardNumbers lets a verb's command take a negative number, as in "scroll -3".
 func GuardNumbers(args []string) []string {
 	args = slices.Clone(args)
+	negative := regexp.MustCompile(`^-[0-9]+$`)
 	for i, arg := range args {
-		if regexp.MustCompile(negative).MatchString(arg) {
+		if negative.MatchString(arg) {
 			args[i] = guard + arg
 		}
 	}
